@@ -1,0 +1,1 @@
+"""Bayesian cognitive modelling in Python and Stan."""

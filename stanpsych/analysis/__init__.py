@@ -1,0 +1,1 @@
+"""Summaries, predictive checks and comparison: fits become tables."""

@@ -1,0 +1,1 @@
+"""Formulas and pooling become design matrices and Stan data."""

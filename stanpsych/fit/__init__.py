@@ -1,0 +1,1 @@
+"""The recipe that joins the stages; the Fit object; saving and loading."""

@@ -1,0 +1,1 @@
+"""Read and validate a model file; find models; priors and links."""

@@ -1,0 +1,87 @@
+"""A model file, read and checked."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from stanpsych.errors import InputError, suggest
+from stanpsych.model.header import Column, Header, Role, has_header, parse_header
+from stanpsych.model.source import Source, read_functions, read_source, read_text
+
+# These name a trial's place in the experiment, in every table.
+RESERVED_COLUMNS = ("participant", "session", "trial", "scored", "censored")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    name: str
+    path: Path
+    header: Header
+    source: Source
+    """A program's whole text, or any other model's function definitions, with includes spliced in."""
+
+    @property
+    def kind(self) -> str:
+        return self.header.kind
+
+    @property
+    def prefix(self) -> str:
+        return self.header.prefix or re.sub(r"\W", "_", self.name, flags=re.ASCII)
+
+    def columns(self, *roles: Role) -> dict[str, Column]:
+        """The columns with these roles, or all of them, in the header's order."""
+        return {name: column for name, column in self.header.columns.items() if column.role in roles or not roles}
+
+    def response(self, column_type: str) -> str | None:
+        """The name of the response column of this type, if there is one."""
+        return next((name for name, column in self.columns("response").items() if column.type == column_type), None)
+
+
+def model_name(path: Path) -> str:
+    return path.name.removesuffix(".jinja").removesuffix(".stan").replace("_", "-")
+
+
+def read_model(path: Path) -> Model:
+    text = read_text(path)
+    if has_header(text):
+        header = parse_header(text, str(path))
+    elif re.search(r"\b(model|parameters|generated\s+quantities)\s*\{", Source.of(text).code()):
+        header = Header(kind="program")
+    else:
+        raise InputError(f"{path} has no '// /// model' header and is not a whole Stan program, so it is no model.")
+    source = read_source(path) if header.kind == "program" else read_functions(path)
+    model = Model(name=model_name(path), path=path, header=header, source=source)
+    if problem := _first_problem(model):
+        raise InputError(f"{path}: {problem}")
+    return model
+
+
+def _first_problem(model: Model) -> str | None:
+    header = model.header
+    for preset_name, preset in header.presets.items():
+        for given, known in ((preset.parameters, header.parameters), (preset.settings, header.settings)):
+            for name in given.keys() - known.keys():
+                return f"preset '{preset_name}' changes '{name}', which the model lacks. {suggest(name, known)}"
+    if header.kind == "program":
+        return None
+    for name in [*header.columns, *header.parameters]:
+        if not re.fullmatch(r"[A-Za-z]\w*", name, flags=re.ASCII):
+            return f"'{name}' is not a name that Stan accepts: use letters, digits and underscores."
+        if name in RESERVED_COLUMNS:
+            return f"'{name}' is reserved for the column of that name; choose another."
+    for name in header.columns.keys() & header.parameters.keys():
+        return f"'{name}' is both a column and a parameter."
+    for name, column in header.columns.items():
+        for limit in (column.lower, column.upper):
+            if isinstance(limit, str) and limit not in header.columns:
+                return f"column '{name}' is bounded by '{limit}', which is no column. {suggest(limit, header.columns)}"
+    responses = [column.type for column in model.columns("response").values()]
+    if not header.parameters:
+        return "the header needs a [parameters] table with at least one entry."
+    if header.kind == "learner" and responses != ["choice"]:
+        return 'a learner needs exactly one response column, of type "choice".'
+    if header.kind == "distribution" and not responses:
+        return "a distribution needs a response in its [columns] table."
+    if header.kind == "distribution" and model.columns("outcome"):
+        return 'only a learner\'s columns can have the role "outcome".'
+    return None

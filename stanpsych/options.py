@@ -1,0 +1,142 @@
+"""Every option, defined once for Python and the command line."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from stanpsych.errors import InputError, suggest
+
+
+def _assignments(value: Any) -> Any:
+    """Accept NAME=VALUE strings where a mapping is wanted."""
+    if isinstance(value, Mapping):
+        return value
+    pairs: dict[str, str] = {}
+    for item in [value] if isinstance(value, str) else value:
+        name, equals, text = (part.strip() for part in str(item).partition("="))
+        if not equals:
+            raise ValueError(f"expected NAME=VALUE, got '{item}'")
+        if name in pairs:
+            raise ValueError(f"'{name}' is given twice")
+        pairs[name] = text
+    return pairs
+
+
+def _range(value: Any) -> Any:
+    """Accept 'LOW,HIGH', where an empty side or None means no limit."""
+    ends = value.strip("()[] ").split(",") if isinstance(value, str) else list(value)
+    if len(ends) != 2:
+        raise ValueError(f"expected LOW,HIGH, got '{value}'")
+    low, high = (
+        limit if end is None or not str(end).strip() else float(end)
+        for end, limit in zip(ends, (float("-inf"), float("inf")), strict=True)
+    )
+    if not low < high:
+        raise ValueError(f"the lower end must be below the upper, got '{value}'")
+    return low, high
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+type Named[T] = Annotated[dict[str, T], BeforeValidator(_assignments)]
+type Many[T] = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
+type Range = Annotated[tuple[float, float], BeforeValidator(_range)]
+type Number = Annotated[float, Field(allow_inf_nan=False)]
+type Pooling = Literal["none", "partial", "complete"]
+
+
+class Options(BaseModel):
+    """A field's docstring is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, ser_json_inf_nan="strings", defer_build=True
+    )
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Validate a user's keyword arguments."""
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            name = str(first["loc"][0])
+            if first["type"] == "extra_forbidden":
+                raise InputError(f"There is no option '{name}'. {suggest(name, cls.model_fields)}") from None
+            reason = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"--{name.replace('_', '-')} {given[name]!r}: {reason}.") from None
+
+
+class ReadOptions(Options):
+    """How files become trials."""
+
+    column: Named[str] = {}
+    """Which of the file's columns holds one of the model's, as rt=LATENCY."""
+    where: str | None = None
+    """Fit only the rows where this holds, as "correct == 1 and block > 0". A learner still learns from the rest."""
+    drop: str | None = None
+    """Remove the rows where this holds, as if they never happened: practice trials, say."""
+    deadline: Annotated[Number, Field(gt=0)] | None = None
+    """Responses after this (in seconds, for times) and missing ones count as censored."""
+    window: Range | None = None
+    """Keep responses inside LOW,HIGH (in seconds, for times) and truncate the likelihood to match."""
+
+
+class ModelOptions(Options):
+    """Which posterior to sample."""
+
+    pooling: Pooling | None = None
+    """What people share. Default: partial, or none for one person."""
+    preset: str | None = None
+    """A named set of priors, bounds and conventions from the model file."""
+    prior: Named[str] = {}
+    """Replace a prior, as "v=normal(3, 1)". For the spread between people, "v_sd=normal(0, 0.5)"."""
+    bounds: Named[Range] = {}
+    """Replace a parameter's bounds, as c=-5,5. Leave a side empty for no bound."""
+    fix: Named[Number] = {}
+    """Hold a parameter at a value, as c=0."""
+    free: Many[str] = ()
+    """Estimate a parameter that the model file holds fixed by default."""
+    formula: Many[str] = ()
+    """Predictors of a parameter, as "v ~ frequency + (1 | stimulus)"."""
+    factor: Many[str] = ()
+    """Treat a numeric column as a factor in formulas."""
+    correlated: bool = False
+    """Estimate the correlations between people's parameters."""
+    contaminants: bool | None = None
+    """Mix response times with a broad outlier distribution. Default: on."""
+    lapse: bool = False
+    """Estimate a rate of trials on which the choice is random."""
+    guessers: bool = False
+    """Estimate a hidden subgroup of people who only guess."""
+    payoff_scale: Annotated[Number, Field(gt=0)] | None = None
+    """Divide payoffs by this. It is part of the model. Default: the model file's."""
+
+
+class SamplerOptions(Options):
+    """How to sample it."""
+
+    seed: Annotated[int, Field(ge=0)] | None = None
+    """Gives the same draws again on the same machine. Default: random, and saved with the fit."""
+    chains: Annotated[int, Field(ge=2)] = 4
+    """Number of chains."""
+    draws: Annotated[int, Field(ge=20)] = 1000
+    """Draws for each chain before convergence is first judged."""
+    max_draws: Annotated[int, Field(ge=20)] | None = None
+    """Give up after this many draws for each chain. Default: 12 times --draws."""
+    warmup: Annotated[int, Field(ge=100)] = 300
+    """Warm-up iterations for each chain. Chains share what they learn, so few are needed."""
+    adapt_delta: Annotated[float, Field(gt=0, lt=1)] = 0.8
+    """Acceptance rate to aim for at first. Steps shrink by themselves after divergences."""
+    cores: Annotated[int, Field(ge=1)] | None = None
+    """Cores to use. Default: all that are available."""
+
+
+class ProblemOptions(ModelOptions, ReadOptions):
+    """Everything that defines a posterior."""
+
+
+class FitOptions(SamplerOptions, ProblemOptions):
+    """Everything that defines a fit."""

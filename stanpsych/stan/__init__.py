@@ -1,0 +1,1 @@
+"""Toolchain, build cache and sampling."""

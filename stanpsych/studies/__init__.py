@@ -1,0 +1,1 @@
+"""Work that takes simulated data or many fits."""

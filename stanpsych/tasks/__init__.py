@@ -1,0 +1,1 @@
+"""What each kind of experiment has: tables, schedules, statistics."""

@@ -73,7 +73,7 @@ class ReadOptions(Options):
     """How files become trials."""
 
     column: Named[str] = {}
-    """Which of the file's columns holds one of the model's, as rt=LATENCY."""
+    """Which of the file's columns holds one of the model's, as rt=LATENCY. An empty trial= ignores that column."""
     where: str | None = None
     """Fit only the rows where this holds, as "correct == 1 and block > 0". A learner still learns from the rest."""
     drop: str | None = None
@@ -82,6 +82,26 @@ class ReadOptions(Options):
     """Responses after this (in seconds, for times) and missing ones count as censored."""
     window: Range | None = None
     """Keep responses inside LOW,HIGH (in seconds, for times) and truncate the likelihood to match."""
+    missing: Many[str] = ()
+    """A code that means no response, as -999 or timeout. Blanks, NA, null, None and times of 0 always do."""
+    choices: Many[str] = ()
+    """What the file calls the options, in the model's order, as 0,1,2,3. Join synonyms with =, as f=left,j=right."""
+    time_unit: Literal["s", "ms"] | None = None
+    """The unit of the file's response times. Default: the one that their size shows."""
+    loss_sign: Literal["negative", "positive", "either"] | None = None
+    """How the file writes losses. Default: the one sign that it uses."""
+    same_id: Literal["separate", "sessions"] | None = None
+    """What an id in several files means: separate people, or one person's sessions."""
+    wins: Many[str] = ()
+    """For wide files, with a row a person and a column a trial: the wins that go with each file of choices."""
+    losses: Many[str] = ()
+    """For wide files: the losses that go with each file of choices."""
+    sheet: str | None = None
+    """A workbook's sheet. Default: the one that has the model's columns."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark in numbers such as 1,250. Default: the one that the file's other numbers show."""
+    encoding: str | None = None
+    """A text file's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
 
 
 class ModelOptions(Options):
@@ -101,12 +121,12 @@ class ModelOptions(Options):
     """Estimate a parameter that the model file holds fixed by default."""
     formula: Many[str] = ()
     """Predictors of a parameter, as "v ~ frequency + (1 | stimulus)"."""
-    factor: Many[str] = ()
-    """Treat a numeric column as a factor in formulas."""
     correlated: bool = False
     """Estimate the correlations between people's parameters."""
     contaminants: bool | None = None
     """Mix response times with a broad outlier distribution. Default: on."""
+    contaminant_scale: Annotated[Number, Field(gt=0)] | None = None
+    """The contaminants' median, in seconds. Default: the data's median time."""
     lapse: bool = False
     """Estimate a rate of trials on which the choice is random."""
     guessers: bool = False
@@ -125,7 +145,7 @@ class SamplerOptions(Options):
     draws: Annotated[int, Field(ge=20)] = 1000
     """Draws for each chain before convergence is first judged."""
     max_draws: Annotated[int, Field(ge=20)] | None = None
-    """Give up after this many draws for each chain. Default: 12 times --draws."""
+    """Give up after this many draws for each chain. Default: 16 times --draws."""
     warmup: Annotated[int, Field(ge=100)] = 300
     """Warm-up iterations for each chain. Chains share what they learn, so few are needed."""
     adapt_delta: Annotated[float, Field(gt=0, lt=1)] = 0.8

@@ -1,0 +1,198 @@
+"""Choices, however they were coded, as integers from 1."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanpsych.errors import InputError
+from stanpsych.model.header import Column
+from stanpsych.tables.cells import Cells
+from stanpsych.tables.labels import Integers, Mask, listed, loosely, natural_key, tidy
+from stanpsych.tables.numerals import NOT_AVAILABLE, TRUTH, readings, spell
+
+NO_CHOICE = NOT_AVAILABLE | {"none", "[]"}
+_SECOND = {"1", "correct", "upper", "yes", "hit"}
+_FIRST = {"0", "-1", "error", "incorrect", "wrong", "lower", "no", "miss"}
+_LIST_OF_ONE = re.compile(r"""\[\s*(?:'([^']*)'|"([^"]*)"|([^,'"]*))\s*\]""")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Coding:
+    options: tuple[str, ...]
+    numbers: dict[str, int]
+    """The option that each value means."""
+
+
+def _unwrap(text: str) -> str:
+    """PsychoPy writes a click as a list."""
+    inside = _LIST_OF_ONE.fullmatch(text)
+    return inside[inside.lastindex or 0] if inside else text
+
+
+def _value(text: str) -> str:
+    """One spelling for everything that means the same choice."""
+    plain = loosely(_unwrap(text))
+    number = TRUTH.get(
+        plain, next((number for number in readings(plain) if not math.isnan(number)), math.nan)
+    )
+    return plain if math.isnan(number) else spell(number)
+
+
+def read_choices(
+    cells: Cells,
+    columns: Mapping[str, Column],
+    rows: Mapping[str, Mask],
+    given: Iterable[str],
+    *,
+    from_one: bool,
+) -> tuple[dict[str, Integers], tuple[str, ...], str]:
+    """Each column's choices in one coding, the options' names, and a note. `from_one` settles 1-3 as 1-4."""
+    labels = {name: cells.labels(name) for name in columns if name in rows}
+    declared = next((column.options for column in columns.values() if column.options), None)
+    used = {name: column[rows[name]].used() for name, column in labels.items()}
+    spelt = {_value(text): _unwrap(text) for text in sorted(set().union(*used.values()), reverse=True)}
+    coding = _given_coding(given, declared)
+    if coding is None and not labels:
+        count = declared if isinstance(declared, int) else 0
+        return {}, declared if isinstance(declared, tuple) else tuple(str(at + 1) for at in range(count)), ""
+    if coding is None:
+        codings = _codings(spelt, declared)
+        if len(codings) > 1 and from_one:
+            codings = codings[:1]
+        if len(codings) > 1 or (not codings and len(spelt) < _count(declared, 2)):
+            # The rows that a filter removed still show how the file is coded.
+            everything = {
+                text for column in labels.values() for text in column.used() if text.lower() not in NO_CHOICE
+            }
+            wider = _codings(
+                {_value(text): _unwrap(text) for text in sorted(everything, reverse=True)}, declared
+            )
+            codings = wider if len(wider) == 1 else codings
+        values = [set(map(_value, texts)) for texts in used.values()]
+        if len(codings) != 1 or (declared is None and len(values) > 1 and not set.intersection(*values)):
+            raise _unsettled(cells, rows, used, declared, codings)
+        coding = codings[0]
+    choices = {}
+    for name, column in labels.items():
+        choices[name] = np.array([coding.numbers.get(_value(text), 0) for text in column.texts])[column.codes]
+        cells.refuse(
+            name,
+            choices[name] == 0,
+            "{} is not among --choices. If it means no response, give it as --missing.",
+            rows[name],
+        )
+    meanings = [
+        f"{spelt.get(value, value)} = {coding.options[number - 1] if isinstance(declared, tuple) else f'option {number}'}"
+        for value, number in sorted(coding.numbers.items(), key=lambda item: (item[1], item[0]))
+    ]
+    return choices, coding.options, f"Choices: {listed(meanings, 12, '')}."
+
+
+def _count(declared: int | tuple[str, ...] | None, default: int) -> int:
+    return len(declared) if isinstance(declared, tuple) else declared or default
+
+
+def _given_coding(given: Iterable[str], declared: int | tuple[str, ...] | None) -> Coding | None:
+    options = [[tidy(name) for name in option.split("=")] for text in given for option in text.split(",")]
+    if not options:
+        return None
+    numbers = {_value(name): number for number, names in enumerate(options, start=1) for name in names}
+    if (
+        len(options) != _count(declared, max(len(options), 2))
+        or len(numbers) < sum(map(len, options))
+        or "" in numbers
+    ):
+        raise InputError(
+            f"--choices needs {_count(declared, 0) or 'two or more'} different values, one for each option."
+        )
+    return Coding(
+        options=declared if isinstance(declared, tuple) else tuple(names[0] for names in options),
+        numbers=numbers,
+    )
+
+
+def _codings(spelt: Mapping[str, str], declared: int | tuple[str, ...] | None) -> list[Coding]:
+    """Every ordinary way to read these values. Counting from 1 comes first."""
+    values = set(spelt)
+    names = declared if isinstance(declared, tuple) else None
+    count = _count(declared, max(len(values), 2))
+    # 'deck_A' and 'Deck 1' are A and 1.
+    stems = {
+        value: re.sub(r"^(?:deck|card|option|choice|button|arm)[\W_]*(?=\w)|['\u2032]$", "", value)
+        for value in values
+    }
+    orders = [[_value(name) for name in names]] if names else []
+    if not (orders and set(stems.values()) <= set(orders[0])):
+        orders = [[str(start + at) for at in range(count)] for start in (1, 0)] + [["-1", "1"]] * (count == 2)
+        if names and count == 2 and _value(names[0]) in _SECOND:
+            orders[1:] = [order[::-1] for order in orders[1:]]
+        if any(text.lower() in TRUTH for text in spelt.values()):
+            orders = orders[1:2]
+    orders = [order for order in orders if set(stems.values()) <= set(order)]
+    if (
+        not orders
+        and len(values) == count
+        and (not names or (count == 2 and _opposed(values) and _opposed(map(_value, names))))
+    ):
+        numeric = not any(math.isnan(readings(value)[0]) for value in values)
+        order = sorted(values, key=float) if numeric else sorted(values, key=natural_key)
+        if count == 2 and not numeric:
+            order.sort(key=lambda value: (value in _SECOND) - (value in _FIRST))
+        orders, stems = (
+            [order[::-1] if names and _value(names[0]) in _SECOND else order],
+            {value: value for value in values},
+        )
+    spelling = {stems[value]: text for value, text in sorted(spelt.items())}
+    return [
+        Coding(
+            options=names or tuple(spelling.get(stem, stem) for stem in order),
+            numbers={value: order.index(stem) + 1 for value, stem in stems.items()},
+        )
+        for order in orders
+    ]
+
+
+def _opposed(values: Iterable[str]) -> bool:
+    pair = set(values)
+    return bool(pair & _FIRST and pair & _SECOND)
+
+
+def _unsettled(
+    cells: Cells,
+    rows: Mapping[str, Mask],
+    used: Mapping[str, list[str]],
+    declared: int | tuple[str, ...] | None,
+    codings: list[Coding],
+) -> InputError:
+    count = _count(declared, 2)
+    found = "; ".join(
+        f"'{name}' holds {listed(sorted(texts, key=natural_key), 10)}" for name, texts in used.items()
+    )
+    if len(codings) > 1:
+        ways = [",".join(str(start + at) for at in range(count)) for start in (1, 0)]
+        return InputError(
+            f"{cells.title}: {found}, which could count from 1 or from 0. Give --choices {ways[0]} or --choices {ways[1]}."
+        )
+    options = (
+        f"the model's options are {', '.join(declared)}"
+        if isinstance(declared, tuple)
+        else f"the model has {declared or 'two or more'} options"
+    )
+    advice = "Give the file's values in the model's order with --choices" + (
+        ", joining synonyms as f=left,j=right" * (len(used) > 1)
+    )
+    for name, texts in used.items():
+        if declared and len(set(map(_value, texts))) > count:
+            column = cells.labels(name)
+            counts = np.bincount(column.codes[rows[name]])
+            rarest = np.where(counts > 0, counts, len(cells) + 1).argmin()
+            return cells.error(
+                name,
+                rows[name] & (column.codes == rarest),
+                f"{listed([column.texts[rarest]])} is one value too many: {found}, and {options}. "
+                "Give a code for no response as --missing, or remove the rows with --drop.",
+            )
+    return InputError(f"{cells.title}: {found}, but {options}. {advice}.")

@@ -1,0 +1,73 @@
+"""The columns that the model does not name: conditions, covariates and whatever else the file holds."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from stanpsych.model.file import RESERVED_COLUMNS
+from stanpsych.tables.cells import Cells
+from stanpsych.tables.files import unused_name
+from stanpsych.tables.labels import Floats, Integers, Labels, Mask
+from stanpsych.tables.names import Wanted, key
+from stanpsych.tables.numerals import NOT_AVAILABLE
+from stanpsych.tables.people import lookalikes
+
+
+def whole_if_possible(values: Floats) -> Any:
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    return whole if np.array_equal(whole, values) else values
+
+
+def _typed(cells: Cells, name: str, order: Integers) -> Any:
+    numbers = cells.parsed(name)[order]
+    gaps = np.isnan(numbers)
+    if gaps.any() and (gaps & ~cells.missing(name)[order]).any():
+        return cells.labels(name)[order].to_array()
+    column = cells.columns[name]
+    # Words such as 'none' are text where no number stands beside them, and long ids would lose digits.
+    if isinstance(column, Labels) and (
+        gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.texts)
+    ):
+        return column[order].to_array() if column[order].where(bool).any() else numbers
+    return whole_if_possible(numbers)
+
+
+def other_columns(
+    cells: Cells,
+    wanted: Sequence[Wanted],
+    predictors: Collection[str],
+    table: dict[str, Any],
+    kept: Mask,
+    order: Integers,
+) -> tuple[dict[str, Any], list[str]]:
+    """The columns to put after `table`, and notes. A predictor goes by the name that its formula uses."""
+    columns, notes = {}, []
+    sources = {name: cells.resolve(name, "a formula") for name in sorted(predictors) if name not in table}
+    taken = {key(name) for name in RESERVED_COLUMNS}.union(*(column.keys for column in wanted))
+    names = {column.name for column in wanted} | table.keys()
+    for name in cells.columns:
+        if name not in names and (name not in sources.values() or name in sources):
+            # Renamed, so that it cannot be mistaken for the model's column when the table is read again.
+            rival = key(name) in taken and name not in sources
+            columns[unused_name(name, list(cells.columns)) if rival else name] = _typed(cells, name, order)
+    for predictor, name in sources.items():
+        values = columns[predictor] = table[name] if name in table else _typed(cells, name, order)
+        if name not in table:
+            notes += _check_predictor(cells, name, kept, numeric=isinstance(values, np.ndarray))
+    return columns, notes
+
+
+def _check_predictor(cells: Cells, name: str, kept: Mask, *, numeric: bool) -> list[str]:
+    missing = cells.missing(name) if numeric else cells.missing(name, NOT_AVAILABLE)
+    cells.refuse(
+        name, missing, "a formula's predictor is missing. Fill it in, or remove the rows with --drop.", kept
+    )
+    if numeric:
+        return []
+    numbers = cells.parsed(name)[kept]
+    # One slip must not turn a covariate into a factor with a level for each value.
+    if np.isnan(numbers).mean() < 0.2 and len(np.unique(numbers)) > 10:
+        cells.numbers(name, kept)
+    return lookalikes(name, cells.labels(name)[kept])

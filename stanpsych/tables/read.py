@@ -1,0 +1,227 @@
+"""From a user's files to a model's trials."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.errors import InputError
+from stanpsych.model.file import Model
+from stanpsych.options import ReadOptions
+from stanpsych.tables import quantities
+from stanpsych.tables.aliases import wanted_columns
+from stanpsych.tables.cells import Cells
+from stanpsych.tables.choices import NO_CHOICE, read_choices
+from stanpsych.tables.files import DataLike, read_cells
+from stanpsych.tables.labels import Floats, Integers, Mask
+from stanpsych.tables.other_columns import other_columns, whole_if_possible
+from stanpsych.tables.payoffs import check_payoff_columns, read_net
+from stanpsych.tables.people import identify, lookalikes, runs, trial_order
+from stanpsych.tables.selection import Selection, apply_filter, not_trials, read_flags, unanswered
+from stanpsych.tables.trials import Reading, Trials
+from stanpsych.tables.wide import read_wide
+
+__all__ = ["DataLike", "read_trials"]
+
+
+def read_trials(
+    model: Model,
+    data: DataLike,
+    options: ReadOptions,
+    *,
+    predictors: Collection[str] = (),
+    responses: bool = True,
+) -> Trials:
+    """Read and validate a model's trials.
+
+    `predictors` are the columns that formulas use, which must be complete. With `responses=False` the data
+    are a design: its responses and outcomes are read only if the responses are there.
+    """
+    learner = model.kind == "learner"
+    limited = _limited_response(model, options)
+    wanted = wanted_columns(model, responses=responses)
+    cells = (
+        read_wide(model, data, options)
+        if options.wins or options.losses
+        else read_cells(data, wanted, options)
+    )
+    answers = list(model.columns("response"))
+    if not responses and not all(name in cells and not cells.missing(name).all() for name in answers):
+        answers = []
+    if responses:
+        check_payoff_columns(model, cells, wanted, options)
+    cells = identify(cells, options.same_id)
+    notes = [*_renamed(cells), *cells.notes]
+    run = runs(cells)
+
+    selection = Selection(cells)
+    missed = unanswered(model, cells, answers, options.missing)
+    selection.leave_out(not_trials(cells, missed), "not trials (instructions, pauses and the like)")
+    trials = selection.kept
+    scored = _filter(model, cells, options, selection, notes)
+    censored = missed & (options.deadline is not None)
+    if "censored" in cells and answers and not learner:
+        censored |= read_flags(cells, "censored", selection.kept & ~missed)
+    selection.leave_out(missed & ~censored, "no response")
+    if learner:
+        selection.leave_out(
+            (np.bincount(run, scored & selection.kept) == 0)[run], "in sessions with no trial to score"
+        )
+    for name in ("participant", "session"):
+        if name in cells:
+            cells.refuse(
+                name,
+                cells.blank(name),
+                f"a value is missing. To ignore the column, give --column {name}=",
+                selection.kept,
+            )
+
+    values, option_names = _model_values(model, cells, options, answers, selection.kept, censored, notes)
+    censoring = bool(answers) and not learner and (options.deadline is not None or "censored" in cells)
+    if answers and limited and (censoring or options.window):
+        censored = _limit(model, cells, options, limited, values, censored, selection)
+    for name in values:
+        known = selection.kept & ~censored if name in answers else selection.kept
+        quantities.check_bounds(cells, name, model.columns()[name], values, known)
+
+    order = trial_order(cells, run, selection.kept, trials, sequential=learner, responses=answers)
+    table: dict[str, Any] = {
+        name: cells.labels(name)[order].to_array() for name in ("participant", "session") if name in cells
+    }
+    if "trial" in cells:
+        table["trial"] = whole_if_possible(cells.parsed("trial")[order])
+    for name, column in model.columns().items():
+        if name in values:
+            table[name] = values[name][order].astype(np.int64 if column.discrete else np.float64, copy=False)
+    if learner:
+        table["scored"] = scored[order]
+        if unscored := np.count_nonzero(~table["scored"]):
+            notes.append(f"{unscored:,} trials are learned from but not scored.")
+    if censoring:
+        table["censored"] = censored[order]
+        notes.append(f"{table['censored'].sum():,} trials with no response by the deadline are censored.")
+    others, other_notes = other_columns(cells, wanted, predictors, table, selection.kept, order)
+    people = cells.labels("participant")[order]
+    reading = Reading(
+        files=cells.files,
+        participants=len(people.used()),
+        trials=len(order),
+        notes=list(dict.fromkeys(filter(None, [*notes, *lookalikes("participant", people), *other_notes]))),
+        left_out=selection.left_out,
+    )
+    return Trials(table=pd.DataFrame(table | others, copy=False), options=option_names, reading=reading)
+
+
+def _renamed(cells: Cells) -> list[str]:
+    pairs = {
+        f"{name} = '{header}'": None
+        for source in cells.sources
+        for name, header in source.headers.items()
+        if name != header
+    }
+    return [f"Columns: {', '.join(pairs)}."] if pairs else []
+
+
+def _limited_response(model: Model, options: ReadOptions) -> str | None:
+    """The response that a deadline or a window applies to."""
+    name = model.response("response_time") or model.response("real") or model.response("count")
+    if name is None and (options.deadline or options.window):
+        raise InputError(
+            f"--deadline and --window need a response time or another amount, and {model.name} models only choices."
+        )
+    if options.deadline and options.window and not options.window[0] < options.deadline <= options.window[1]:
+        raise InputError("--deadline must lie inside --window.")
+    return name
+
+
+def _filter(model: Model, cells: Cells, options: ReadOptions, selection: Selection, notes: list[str]) -> Mask:
+    """Apply --drop and --where, and return the rows that count."""
+    if options.drop:
+        dropped, remarks = apply_filter(model, cells, "drop", options.drop, selection.kept)
+        selection.leave_out(dropped, "removed by --drop")
+        notes += remarks
+    scored = selection.kept
+    if options.where:
+        scored, remarks = apply_filter(model, cells, "where", options.where, selection.kept)
+        notes += remarks
+        # A learner needs the whole of any session that it is scored on.
+        run: Integers = runs(cells) if model.kind == "learner" else np.arange(len(cells))
+        selection.leave_out((np.bincount(run, scored) == 0)[run], "not selected by --where")
+    if model.kind == "learner" and "scored" in cells:
+        scored = scored & read_flags(cells, "scored", selection.kept)
+    return scored
+
+
+def _model_values(
+    model: Model,
+    cells: Cells,
+    options: ReadOptions,
+    answers: list[str],
+    kept: Mask,
+    censored: Mask,
+    notes: list[str],
+) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The model's columns, sound in the kept rows, and the names of the options."""
+    values: dict[str, Any] = {}
+    rows = {}
+    for name, column in model.columns().items():
+        derived = column.type == "net" and "win" in cells and "loss" in cells
+        if not (name in cells or derived) or (column.role != "given" and not answers):
+            continue
+        # Without a deadline, the censored rows say what it was.
+        stated = options.deadline is None and column.type != "choice"
+        own = rows[name] = kept & ~censored if name in answers and not stated else kept
+        note = ""
+        match column.type:
+            case "response_time":
+                people = cells.labels("participant").codes
+                values[name], note = quantities.read_times(cells, name, own, options.time_unit, people)
+            case "win":
+                values[name] = quantities.read_wins(cells, name, own)
+            case "loss":
+                values[name], note = quantities.read_losses(cells, name, own, options.loss_sign)
+            case "net":
+                values[name], remarks = read_net(model, cells, name, own, options)
+                notes += remarks
+            case "count":
+                values[name] = quantities.read_counts(cells, name, own)
+            case "real":
+                values[name] = cells.numbers(name, own)
+            case "choice":
+                cells.refuse(name, cells.missing(name, NO_CHOICE), "a value is missing.", own)
+        notes.append(note)
+    columns = {name: column for name, column in model.columns().items() if column.type == "choice"}
+    if not columns:
+        return values, ()
+    printed = "scored" in cells or "censored" in cells
+    choices, names, note = read_choices(cells, columns, rows, options.choices, from_one=printed)
+    notes.append(note)
+    return values | choices, names
+
+
+def _limit(
+    model: Model,
+    cells: Cells,
+    options: ReadOptions,
+    name: str,
+    values: dict[str, Any],
+    censored: Mask,
+    selection: Selection,
+) -> Mask:
+    """Apply the deadline and the window, and return the censored rows."""
+    response: Floats = values[name]
+    if options.deadline is not None:
+        censored = censored | (response > options.deadline)
+        values[name] = np.where(censored, options.deadline, response)
+    else:
+        problem = f"this trial is censored, but its '{name}' is not the deadline. Give --deadline, or ignore the column with --column censored="
+        cells.refuse(
+            "censored", censored & (response != response[selection.kept].max()), problem, selection.kept
+        ) if censored.any() else None
+    if choice := model.response("choice"):
+        values[choice] = np.where(censored, 1, values[choice])
+    if options.window:
+        low, high = options.window
+        selection.leave_out(~censored & ((response < low) | (response > high)), "outside --window")
+    return censored

@@ -1,0 +1,111 @@
+"""Which rows are trials to fit, and why the others are not."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from stanpsych.errors import InputError
+from stanpsych.model.file import Model
+from stanpsych.tables.cells import Cells
+from stanpsych.tables.choices import NO_CHOICE
+from stanpsych.tables.filters import Filter
+from stanpsych.tables.labels import Mask, loosely, tidy
+from stanpsych.tables.numerals import readings
+
+_PSYCHOPY_TRIAL = re.compile(r"\.(?:started|thisN|thisTrialN)$")
+
+
+class Selection:
+    """The rows still in, with an account of the rest."""
+
+    def __init__(self, cells: Cells) -> None:
+        self.kept: Mask = np.ones(len(cells), dtype=bool)
+        self.left_out = dict(cells.left_out)
+        self._title = cells.title
+
+    def leave_out(self, rows: Mask, reason: str) -> None:
+        if count := int(np.count_nonzero(rows & self.kept)):
+            self.kept = self.kept & ~rows
+            self.left_out[reason] = count
+        if not self.kept.any():
+            reasons = "; ".join(f"{count:,}: {reason}" for reason, count in self.left_out.items())
+            raise InputError(f"{self._title}: no trials are left. Left out {reasons}.")
+
+
+def unanswered(model: Model, cells: Cells, responses: Sequence[str], codes: Sequence[str]) -> Mask:
+    missed = np.zeros(len(cells), dtype=bool)
+    words = {loosely(tidy(code)) for code in codes}
+    numbers = [readings(word)[0] for word in words]
+    for name in responses:
+        column = model.columns()[name]
+        missed |= cells.missing(name, NO_CHOICE) if column.type == "choice" else cells.missing(name)
+        if words:
+            missed |= np.isin(cells.parsed(name), numbers)
+        if np.isnan(numbers).any():
+            missed |= cells.labels(name).where(lambda text: loosely(text) in words)
+        if column.type == "response_time":
+            missed |= cells.parsed(name) == 0
+        elif isinstance(column.options, tuple) and len(column.options) > 2:
+            # Beside all of 1 to 4, a rare 0 is no deck. A common one could be a file that counts from 0.
+            values = cells.parsed(name)
+            for _, span in cells.by_source if (values == 0).any() else ():
+                missed[span] |= _timeouts(
+                    values[span], cells.labels("participant").codes[span], len(column.options)
+                )
+    return missed
+
+
+def _timeouts(values: np.ndarray, people: np.ndarray, options: int) -> Mask:
+    """Zeros, if everyone who has one also chose the last option, and so counts from 1."""
+    zero = values == 0
+    return np.asarray(zero & np.isin(people[zero], people[values == options]).all())
+
+
+def not_trials(cells: Cells, missed: Mask) -> Mask:
+    """Rows without a response that the file shows to be instructions, pauses and the like."""
+    other = np.zeros(len(cells), dtype=bool)
+    if not missed.any():
+        return other
+    for name in ("participant", "trial"):
+        if name in cells:
+            other |= cells.blank(name) if name == "participant" else cells.missing(name)
+    # PsychoPy stamps each part of a trial, answered or not.
+    stamps = [cells.blank(name) for name in cells.columns if _PSYCHOPY_TRIAL.search(name)]
+    if stamps := [
+        blank for blank in stamps if np.count_nonzero(blank & ~missed) < np.count_nonzero(~missed) / 2
+    ]:
+        other |= np.sum(stamps, axis=0) > len(stamps) / 2
+    if "trial_type" in cells and "time_elapsed" in cells:  # jsPsych names each row's plugin.
+        plugins = cells.labels("trial_type").codes
+        other |= ~np.isin(plugins, plugins[~missed])
+    return other & missed
+
+
+def apply_filter(
+    model: Model, cells: Cells, option: str, expression: str, rows: Mask
+) -> tuple[Mask, list[str]]:
+    """Where the expression holds, and notes. Selecting on a measured response would bias the fit, and is refused."""
+    test = Filter(option, expression, cells)
+    holds, notes = test.holds(rows), []
+    for name, column in model.columns("response").items():
+        if name in test.compared and not column.discrete:
+            raise InputError(
+                f"{test.title} selects on the response '{name}', which would bias the fit. Use --window LOW,HIGH, "
+                "which corrects the likelihood for the cut, or --missing for a code that means no response."
+            )
+        if name in test.compared:
+            notes.append(
+                f"--{option} selects on the response '{name}', and the likelihood does not allow for that."
+            )
+    return holds, notes
+
+
+def read_flags(cells: Cells, name: str, rows: Mask) -> Mask:
+    labels = cells.labels(name)
+    true = labels.where(lambda text: text.lower() in ("true", "1", "1.0"))
+    false = labels.where(lambda text: text.lower() in ("false", "0", "0.0"))
+    cells.refuse(
+        name, ~true & ~false, f"{{}} is not true or false. To ignore the column, give --column {name}=", rows
+    )
+    return true

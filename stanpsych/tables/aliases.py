@@ -14,8 +14,8 @@ def _optional(name: str, aliases: str, fallbacks: str = "") -> Wanted:
 
 PARTICIPANT = _optional(
     "participant",
-    "participant_id participant_nr participant_number participant_code subject subject_id subject_nr subject_no "
-    "subject_num subject_number subj subj_id subj_idx sub_id",
+    "participant_id participant_nr participant_number participant_code subject subject_id subject_nr "
+    "subject_no subject_num subject_number subj subj_id subj_idx sub_id",
     "id pid ppid ppt pp sub sid vp person person_id worker_id prolific_pid pseudonym observer",
 )
 SESSION = _optional("session", "session_id session_nr session_no session_num session_number", "sess")

@@ -1,5 +1,6 @@
 """A table of cells as they were typed, each of which knows the file and row that it came from."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.tables.labels import Floats, Integers, Labels, Mask, listed
+from stanpsych.tables.labels import Floats, Integers, Labels, Mask, as_labels, listed, loosely
 from stanpsych.tables.names import called, nearest
-from stanpsych.tables.numerals import NO_NUMBER, marks_shown, readings, spell
+from stanpsych.tables.numerals import NO_NUMBER, marks_shown, readings
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +35,6 @@ class Origin:
     row: Integers
     header: Labels | None = None
     """In a wide file, each row of a column comes from under another header."""
-
-
-def as_labels(column: Labels | Floats) -> Labels:
-    if isinstance(column, Labels):
-        return column
-    codes, distinct = pd.factorize(column)
-    return Labels.of(["", *map(spell, distinct.tolist())], codes + 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +72,9 @@ class Cells:
     @cached_property
     def by_source(self) -> list[tuple[Source, slice]]:
         """Each file's rows, which are next to each other."""
-        ends = np.searchsorted(self.origin.source, np.arange(len(self.sources) + 1))
+        ends = np.searchsorted(
+            self.origin.source, np.arange(len(self.sources) + 1, dtype=self.origin.source.dtype)
+        )
         spans = [(source, slice(ends[at], ends[at + 1])) for at, source in enumerate(self.sources)]
         return [(source, span) for source, span in spans if span.stop > span.start]
 
@@ -109,9 +107,30 @@ class Cells:
         )
 
     def text(self, name: str, rows: Mask | None = None) -> pd.Series:
-        """The cells as typed. A blank one is an error."""
+        """The cells as typed. A blank one is an error, and so is a slip of typing."""
         self.refuse(name, self.blank(name), "a value is missing.", rows)
+        self.check_spelling(name, rows)
         return pd.Series(self.labels(name).to_array(), name=name)
+
+    def check_spelling(self, name: str, rows: Mask | None = None) -> list[str]:
+        """Refuse a spreadsheet's errors, and a rare spelling of a common value. Common ones get a note."""
+        labels = self.labels(name)
+        self.refuse(name, labels.where(_SPREADSHEET_ERROR.fullmatch), "{} is a spreadsheet's error.", rows)
+        if len(set(map(loosely, labels.texts))) == len(labels.texts):
+            return []
+        counts = dict(
+            zip(labels.texts, (labels if rows is None else labels[rows]).counts().tolist(), strict=True)
+        )
+        usual: dict[str, str] = {}
+        notes = []
+        for text in sorted(filter(counts.get, counts), key=lambda text: (-counts[text], text)):
+            if (other := usual.setdefault(loosely(text), text)) != text:
+                if 4 * counts[text] < counts[other]:
+                    self.refuse(
+                        name, labels.where(text.__eq__), f"{{}} looks like a slip for '{other}'.", rows
+                    )
+                notes = [f"'{other}' and '{text}' count as different values of '{name}'."]
+        return notes
 
     def numbers(self, name: str, rows: Mask | None = None, *, allow_missing: bool = False) -> Floats:
         """The cells as finite numbers. Anything else is an error, unless it is missing and that is allowed."""
@@ -147,7 +166,7 @@ class Cells:
         point, comma = pairs.T
         doubtful = np.abs(point - comma) > 0
         certain = np.where(doubtful, np.nan, np.fmax(point, comma))
-        values: Floats = certain[column.codes]
+        values: Floats = certain.take(column.codes)
         for source, span in self.by_source if doubtful.any() else ():
             used = np.flatnonzero(np.bincount(column.codes[span]))
             if doubtful[used].any() and (
@@ -162,7 +181,7 @@ class Cells:
         """Whether 1.250 is near 1 or over 1000, going by its column, and then by the rest of its file."""
         marks = marks_shown(pairs.tolist())
         if not marks:
-            others = [column[np.arange(span.start, span.stop)] for column in self.columns.values()]
+            others = [column[span] for column in self.columns.values()]
             texts = {text for column in others if isinstance(column, Labels) for text in column.used()}
             # Elsewhere, 1.5 may be a version and 1,2 a list. Only a fraction below one is sure evidence.
             marks = marks_shown(readings(text) for text in texts if text.lstrip("-").startswith(("0.", "0,")))
@@ -174,7 +193,7 @@ class Cells:
             (point > comma).any(),
             ((point == comma) & (point >= 10)).any(),
         )
-        if points and not commas and (source.separator == "," or not whole):
+        if (source.separator == "," and (whole or not commas)) or (points and not commas and not whole):
             return "point"
         return "comma" if commas and not points and not whole and source.separator == ";" else None
 
@@ -185,7 +204,7 @@ class Cells:
         source = self.sources[origin.source[first]]
         here = rows & (origin.source == origin.source[first])
         numbers = pd.unique(origin.row[here])
-        header = origin.header.at(first) if origin.header else source.headers.get(name, name)
+        header = origin.header.at(first) if origin.header is not None else source.headers.get(name, name)
         place = f"{source.name}, column '{header}', row{'s' * (len(numbers) > 1)} {listed(numbers, quote='')}"
         if elsewhere := np.count_nonzero(rows & ~here):
             place += f" (and {elsewhere:,} in other files)"

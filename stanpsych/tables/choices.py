@@ -77,17 +77,15 @@ def read_choices(
         coding = codings[0]
     choices = {}
     for name, column in labels.items():
-        choices[name] = np.array([coding.numbers.get(_value(text), 0) for text in column.texts])[column.codes]
-        cells.refuse(
-            name,
-            choices[name] == 0,
-            "{} is not among --choices. If it means no response, give it as --missing.",
-            rows[name],
-        )
-    meanings = [
-        f"{spelt.get(value, value)} = {coding.options[number - 1] if isinstance(declared, tuple) else f'option {number}'}"
-        for value, number in sorted(coding.numbers.items(), key=lambda item: (item[1], item[0]))
-    ]
+        numbers = np.array([coding.numbers.get(_value(text), 0) for text in column.texts])
+        choices[name] = numbers.take(column.codes)
+        problem = "{} is not among --choices. If it means no response, give it as --missing."
+        cells.refuse(name, choices[name] == 0, problem, rows[name])
+    names = (
+        declared if isinstance(declared, tuple) else [f"option {at + 1}" for at in range(len(coding.options))]
+    )
+    pairs = sorted((number, value) for value, number in coding.numbers.items())
+    meanings = [f"{spelt.get(value, value)} = {names[number - 1]}" for number, value in pairs]
     return choices, coding.options, f"Choices: {listed(meanings, 12, '')}."
 
 
@@ -174,7 +172,8 @@ def _unsettled(
     if len(codings) > 1:
         ways = [",".join(str(start + at) for at in range(count)) for start in (1, 0)]
         return InputError(
-            f"{cells.title}: {found}, which could count from 1 or from 0. Give --choices {ways[0]} or --choices {ways[1]}."
+            f"{cells.title}: {found}, which could count from 1 or from 0. "
+            f"Give --choices {ways[0]} or --choices {ways[1]}."
         )
     options = (
         f"the model's options are {', '.join(declared)}"

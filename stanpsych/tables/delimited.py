@@ -2,8 +2,11 @@
 
 import csv
 import io
+import os
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -14,14 +17,15 @@ from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
 from stanpsych.tables.csv_text import unescape
-from stanpsych.tables.labels import Floats, Labels, listed, tidy
+from stanpsych.tables.labels import Floats, Labels, join, listed, tidy
 from stanpsych.tables.layout import HEADER_ROWS, ROW_NAMES, Grid, find_header
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.numerals import readings
 
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS = 1000
-_SAMPLE_CHARACTERS = 1_000_000
+_SAMPLE_CHARACTERS = 250_000
+_PIECE_CHARACTERS = 2_000_000
 _MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:e-?[0-9]+)?")
 _GAPS = ["", "NA", "NaN", "nan", "null", "None"]
 
@@ -30,7 +34,7 @@ def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options:
     text, notes = _decode(content, name, options.encoding)
     start = text[:_SAMPLE_CHARACTERS]
     layouts = []
-    for separator in _SEPARATORS:
+    for separator in (mark for mark in _SEPARATORS if mark == "," or mark in start):
         rows = _split(start, separator, HEADER_ROWS + 12)
         if header := find_header([row for row, _ in rows], wanted, options.column):
             layouts.append((header, separator, *rows[header.position]))
@@ -44,14 +48,16 @@ def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options:
     if _has_row_names(headers, sample, separator, quoted=start[end:].startswith('"')):
         headers = [ROW_NAMES, *headers]
     width = max(map(len, [headers, *sample]))
-    body = text[end:].encode()
-    if len(body) * width > min(limits.MAX_ROWS, limits.MAX_CELLS) or width > limits.MAX_COLUMNS:
-        limits.check_shape(max(body.count(b"\n"), body.count(b"\r")), width, name)
+    limits.refuse_above(limits.MAX_COLUMNS, width, "columns", name)
+    pieces = _pieces(text, end)
+    line_end = ord("\n" if "\n" in start else "\r")
+    lines = sum(np.count_nonzero(np.frombuffer(piece, dtype=np.uint8) == line_end) for piece in pieces)
+    limits.check_shape(int(lines), width, name)
     try:
-        columns = _parse(body, separator, width, _measurements(sample, separator))
+        columns = _parse_in_parallel(pieces, separator, width, _measurements(sample, separator))
     except pd.errors.ParserError as error:
         raise InputError(_explain(str(error), name, first_row)) from None
-    numbers = np.arange(len(columns[0].codes if isinstance(columns[0], Labels) else columns[0])) + first_row
+    numbers = np.arange(first_row, first_row + len(columns[0]), dtype=np.int32)
     _check_widths(columns, len(headers), numbers, name, aligned=separator == " ")
     return Grid(
         headers=[tidy(unescape(header)) for header in headers],
@@ -128,27 +134,44 @@ def _measurements(sample: list[list[str]], separator: str) -> list[int]:
     return found
 
 
+def _pieces(text: str, start: int) -> list[bytes]:
+    """Runs of whole lines, about one for each core."""
+    size = max(_PIECE_CHARACTERS, len(text) // min(os.cpu_count() or 1, 4))
+    pieces: list[bytes] = []
+    while start < len(text) or not pieces:
+        end = text.find("\n", start + size) + 1 or len(text)
+        pieces.append(text[start:end].encode())
+        start = end
+    return pieces
+
+
+def _parse_in_parallel(
+    pieces: list[bytes], separator: str, width: int, measurements: list[int]
+) -> list[Labels | Floats]:
+    if len(pieces) > 1 or measurements:
+        # A cut inside quotation marks, or a word among measurements, leaves it to the plain way below.
+        with suppress(ValueError), ThreadPoolExecutor(len(pieces)) as pool:
+            parts = pool.map(lambda piece: _parse(piece, separator, width, measurements), pieces)
+            return [join(columns) for columns in zip(*parts, strict=True)]
+    return _parse(b"".join(pieces), separator, width, [])
+
+
 def _parse(body: bytes, separator: str, width: int, measurements: list[int]) -> list[Labels | Floats]:
     types: Any = {at: "float64" if at in measurements else "category" for at in range(width)}
     gaps: Any = dict.fromkeys(measurements, _GAPS)
     # A full row in front fixes the width, and its text stops pandas from making a number of 007.
     ruler = separator.join("0" if at in measurements else "-" for at in range(width)).encode() + b"\n"
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(ruler + body),
-            sep=r"\s+" if separator == " " else separator,
-            header=None,
-            dtype=types,
-            keep_default_na=False,
-            na_values=gaps,
-            na_filter=bool(measurements),
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        ).iloc[1:]
-    except ValueError:
-        if not measurements:
-            raise
-        return _parse(body, separator, width, [])
+    frame = pd.read_csv(
+        io.BytesIO(ruler + body),
+        sep=r"\s+" if separator == " " else separator,
+        header=None,
+        dtype=types,
+        keep_default_na=False,
+        na_values=gaps,
+        na_filter=bool(measurements),
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    ).iloc[1:]
     return [column.to_numpy() if at in measurements else _labels(column) for at, column in frame.items()]
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,11 +15,12 @@ import pandas as pd
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
-from stanpsych.tables.cells import Cells, Origin, Source, as_labels
+from stanpsych.tables.cells import Cells, Origin, Source
 from stanpsych.tables.delimited import read_delimited
-from stanpsych.tables.labels import Floats, Labels, Mask, listed, natural_key, tidy
+from stanpsych.tables.labels import Floats, Labels, Mask, as_labels, join, listed, natural_key, tidy
 from stanpsych.tables.layout import Grid, mostly_numbers
 from stanpsych.tables.names import Wanted, candidates, key, nearest
+from stanpsych.tables.numerals import spell
 from stanpsych.tables.typed_files import read_frame, read_spss, read_workbook
 
 type DataLike = pd.DataFrame | str | Path | Sequence[str | Path]
@@ -37,6 +39,7 @@ _EXTENSIONS = {
     ".sav",
     ".zsav",
 }
+_UNIT = re.compile(r"[(\[]?(|-|%|[$€£]|m?s|m?sec|seconds|points|deg|px)[)\]]?")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -116,15 +119,15 @@ def read_file(path: Path, label: str, wanted: Sequence[Wanted], options: ReadOpt
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     limits.refuse_above(limits.MAX_BYTES, len(content), "bytes", str(path))
+    reader = read_delimited
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grid = read_workbook(content, str(path), wanted, options)
+        reader = read_workbook
     elif content.startswith((b"$FL2", b"$FL3")):
-        grid = read_spss(content, str(path), wanted, options)
-    else:
-        grid = read_delimited(content, str(path), wanted, options)
-    source = Source(
-        name=str(path), label=label, sha256=hashlib.sha256(content).hexdigest(), separator=grid.separator
-    )
+        reader = read_spss
+    with ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(hashlib.sha256, content)
+        grid = reader(content, str(path), wanted, options)
+    source = Source(name=str(path), label=label, sha256=digest.result().hexdigest(), separator=grid.separator)
     return _recognise(grid, source, wanted, options)
 
 
@@ -200,17 +203,15 @@ def missing_column(column: Wanted, file: str, headers: list[str]) -> InputError:
 
 
 def _without_furniture(cells: Cells) -> Cells:
-    """Remove empty rows, copies of the header, and a closing row of totals."""
+    """Remove empty rows, copies of the header, and rows of units and totals."""
     source = cells.sources[0]
     empty, repeated = np.ones(len(cells), dtype=bool), np.ones(len(cells), dtype=bool)
     for name, column in cells.columns.items():
         if empty.any():
             empty &= cells.blank(name)
         if name in source.headers and repeated.any():
-            header = source.headers[name]
-            repeated &= isinstance(column, Labels) and column.where(
-                lambda text: text.lstrip("\ufeff") == header
-            )  # noqa: B023
+            spellings = {source.headers[name], "\ufeff" + source.headers[name]}
+            repeated &= isinstance(column, Labels) and column.where(spellings.__contains__)
     repeated &= bool(source.headers)
     if (empty | repeated).all():
         raise InputError(f"{source.name} has no rows under its header.")
@@ -223,13 +224,19 @@ def _without_furniture(cells: Cells) -> Cells:
             among_numbers = column.where(str.isdigit).sum() > last / 2
             gaps = any(cells.blank(name)[last] and not cells.blank(name)[0] for name in cells.columns)
             totals[last] |= alone and (among_numbers or gaps or column is cells.columns.get("participant"))
+    units = np.zeros(len(cells), dtype=bool)
+    tops = [
+        column.at(0) if isinstance(column, Labels) else spell(column[0]) for column in cells.columns.values()
+    ]
+    units[0] = last > 0 and sum(map(bool, tops)) > 1 and all(map(_UNIT.fullmatch, tops))
     counts = {
-        "empty rows": empty[:last].sum(),
-        "copies of the header": repeated.sum(),
-        "a row of totals": totals.sum(),
+        "empty rows": np.count_nonzero(empty[:last]),
+        "copies of the header": np.count_nonzero(repeated),
+        "a row of units": np.count_nonzero(units),
+        "a row of totals": np.count_nonzero(totals),
     }
     left_out = {reason: int(count) for reason, count in counts.items() if count}
-    return replace(_take(cells, ~(empty | repeated | totals)), left_out=left_out)
+    return replace(_take(cells, ~(empty | repeated | units | totals)), left_out=left_out)
 
 
 def _take(cells: Cells, rows: Mask) -> Cells:
@@ -238,15 +245,6 @@ def _take(cells: Cells, rows: Mask) -> Cells:
     origin = Origin(source=cells.origin.source[rows], row=cells.origin.row[rows])
     return replace(
         cells, columns={name: column[rows] for name, column in cells.columns.items()}, origin=origin
-    )
-
-
-def join(columns: Sequence[Labels | Floats]) -> Labels | Floats:
-    numbers = [column for column in columns if not isinstance(column, Labels)]
-    return (
-        np.concatenate(numbers)
-        if len(numbers) == len(columns)
-        else Labels.joined(list(map(as_labels, columns)))
     )
 
 
@@ -269,7 +267,7 @@ def stack(parts: Sequence[Cells]) -> Cells:
     firsts = np.cumsum([0, *(len(part.sources) for part in parts)])
 
     def joined(origins: list[Origin]) -> Origin:
-        headers = [origin.header for origin in origins if origin.header]
+        headers = [origin.header for origin in origins if origin.header is not None]
         return Origin(
             source=np.concatenate(
                 [origin.source + first for origin, first in zip(origins, firsts, strict=False)]

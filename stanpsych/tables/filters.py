@@ -53,7 +53,7 @@ class Filter:
             self._tree = ast.parse(_TOKEN.sub(self._translate, expression).strip(), mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise self._error(
-                "this is not an expression. Compare with ==, quote text, and put `backticks` around an odd name."
+                "this is no expression. Compare with ==, quote text, and put `backticks` around odd names."
             ) from None
         constants = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant))
         self._texts = {tidy(value) for value in constants if isinstance(value, str)}
@@ -177,7 +177,7 @@ class Filter:
             return np.asarray(
                 (texts[0] == texts[1]) | (self._cells.parsed(left.name) == self._cells.parsed(right.name))
             )
-        if left == _Column("participant") if isinstance(left, _Column) else False:
+        if isinstance(left, _Column) and left.name == "participant":
             found = np.asarray(self._cells.parsed("participant") == self._numbers(right, rows))
             if not found.any():
                 raise self._never("participant", f"{self._numbers(right, rows).flat[0]:g}")

@@ -10,9 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from stanpsych.tables.numerals import spell
+
 type Mask = NDArray[np.bool_]
 type Floats = NDArray[np.float64]
 type Integers = NDArray[np.integer[Any]]
+type Rows = Mask | Integers | slice
+
+
+_DIGITS = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,16 +36,19 @@ class Labels:
         return cls(texts=list(positions), codes=codes if len(positions) == len(moved) else moved[codes])
 
     @classmethod
-    def constant(cls, text: str, rows: int) -> Self:
-        return cls(texts=[text], codes=np.zeros(rows, dtype=np.int8))
-
-    @classmethod
     def joined(cls, parts: Sequence["Labels"]) -> Self:
-        starts = np.cumsum([0, *(len(part.texts) for part in parts)])
-        codes = np.concatenate([part.codes + start for part, start in zip(parts, starts, strict=False)])
-        return cls.of((text for part in parts for text in part.texts), codes)
+        positions: dict[str, int] = {}
+        moves = [[positions.setdefault(text, len(positions)) for text in part.texts] for part in parts]
+        smallest = np.min_scalar_type(-len(positions) - 1)
+        codes = [
+            np.array(moved, dtype=smallest).take(part.codes) for part, moved in zip(parts, moves, strict=True)
+        ]
+        return cls(texts=list(positions), codes=np.concatenate(codes))
 
-    def __getitem__(self, rows: Mask | Integers) -> "Labels":
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Rows) -> "Labels":
         return Labels(texts=self.texts, codes=self.codes[rows])
 
     def at(self, row: int) -> str:
@@ -47,25 +56,42 @@ class Labels:
 
     def where(self, test: Callable[[str], object]) -> Mask:
         passed = np.array([bool(test(text)) for text in self.texts], dtype=bool)
-        return passed[self.codes] if passed.any() else np.zeros(len(self.codes), dtype=bool)
+        return passed.take(self.codes) if passed.any() else np.zeros(len(self.codes), dtype=bool)
+
+    def counts(self) -> Integers:
+        return np.bincount(self.codes, minlength=len(self.texts))
 
     def used(self) -> list[str]:
-        return [self.texts[code] for code in np.flatnonzero(np.bincount(self.codes))]
+        return [self.texts[code] for code in np.flatnonzero(self.counts()).tolist()]
 
     def ranks(self) -> Integers:
         """Each row's place in natural order, where p2 comes before p10."""
-        order = sorted(range(len(self.texts)), key=lambda code: natural_key(self.texts[code]))
-        return np.argsort(order)[self.codes]
+        keys = list(map(natural_key, self.texts))
+        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__)).take(self.codes)
 
     def to_array(self) -> Any:
         """A pandas array of text, in which empty cells are missing."""
         return pd.array([text or None for text in self.texts], dtype="str").take(self.codes)
 
 
-def natural_key(text: str) -> tuple[list[tuple[int, str]], str]:
-    parts = re.split(r"([0-9]+)", text.casefold())
-    digits = [part.lstrip("0") for part in parts]
-    return [(len(digits[at]), digits[at]) if at % 2 else (0, part) for at, part in enumerate(parts)], text
+def as_labels(column: Labels | Floats) -> Labels:
+    if isinstance(column, Labels):
+        return column
+    codes, distinct = pd.factorize(column)
+    return Labels.of(["", *map(spell, distinct.tolist())], codes + 1)
+
+
+def join(columns: Sequence[Labels | Floats]) -> Labels | Floats:
+    numbers = [column for column in columns if not isinstance(column, Labels)]
+    return (
+        np.concatenate(numbers)
+        if len(numbers) == len(columns)
+        else Labels.joined(list(map(as_labels, columns)))
+    )
+
+
+def natural_key(text: str) -> tuple[str, str]:
+    return _DIGITS.sub(lambda digits: digits[0].zfill(30), text.casefold()), text
 
 
 def tidy(text: str) -> str:
@@ -75,7 +101,7 @@ def tidy(text: str) -> str:
 
 def loosely(text: str) -> str:
     """Remove the differences that are usually slips of typing."""
-    return unicodedata.normalize("NFKC", text).casefold().rstrip(".") or text
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".0").rstrip(".") or text
 
 
 def listed(items: Iterable[object], most: int = 6, quote: str = "'") -> str:

@@ -14,8 +14,8 @@ _WHOLE = re.compile(r"[+-]?[0-9]+")
 _EITHER_MARK = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMS = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '\u2019][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
-        r"(?:[eE][+-]?[0-9]+)?"
+        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '\u2019][0-9]{{3}})+)"
+        rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
     )
     for mark, group in (".,", ",.")
 }
@@ -37,7 +37,7 @@ def _bare(text: str) -> str:
 
 
 def readings(text: str) -> tuple[float, float]:
-    """The value if the decimal mark is a point, and if it is a comma. NaN where the text is no such number."""
+    """The value with a decimal point, and with a decimal comma. NaN where the text is no such number."""
     if _WHOLE.fullmatch(text) and len(text) < 300:
         return float(text), float(text)
     bare = _bare(text)

@@ -1,5 +1,6 @@
 """The columns that the model does not name: conditions, covariates and whatever else the file holds."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,10 +9,11 @@ import numpy as np
 from stanpsych.model.file import RESERVED_COLUMNS
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.files import unused_name
-from stanpsych.tables.labels import Floats, Integers, Labels, Mask
+from stanpsych.tables.labels import Floats, Labels, Mask, Rows
 from stanpsych.tables.names import Wanted, key
-from stanpsych.tables.numerals import NOT_AVAILABLE
-from stanpsych.tables.people import lookalikes
+from stanpsych.tables.numerals import NOT_AVAILABLE, readings
+
+_DIGIT = re.compile(r"\d")
 
 
 def whole_if_possible(values: Floats) -> Any:
@@ -20,12 +22,18 @@ def whole_if_possible(values: Floats) -> Any:
     return whole if np.array_equal(whole, values) else values
 
 
-def _typed(cells: Cells, name: str, order: Integers) -> Any:
+def _typed(cells: Cells, name: str, order: Rows) -> Any:
+    column = cells.columns[name]
+    if (
+        isinstance(column, Labels)
+        and not any(map(_DIGIT.search, column.texts))
+        and not cells.blank(name)[order].all()
+    ):
+        return column[order].to_array()
     numbers = cells.parsed(name)[order]
     gaps = np.isnan(numbers)
     if gaps.any() and (gaps & ~cells.missing(name)[order]).any():
         return cells.labels(name)[order].to_array()
-    column = cells.columns[name]
     # Words such as 'none' are text where no number stands beside them, and long ids would lose digits.
     if isinstance(column, Labels) and (
         gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.texts)
@@ -40,7 +48,7 @@ def other_columns(
     predictors: Collection[str],
     table: dict[str, Any],
     kept: Mask,
-    order: Integers,
+    order: Rows,
 ) -> tuple[dict[str, Any], list[str]]:
     """The columns to put after `table`, and notes. A predictor goes by the name that its formula uses."""
     columns, notes = {}, []
@@ -68,6 +76,7 @@ def _check_predictor(cells: Cells, name: str, kept: Mask, *, numeric: bool) -> l
         return []
     numbers = cells.parsed(name)[kept]
     # One slip must not turn a covariate into a factor with a level for each value.
-    if np.isnan(numbers).mean() < 0.2 and len(np.unique(numbers)) > 10:
+    doubtful = all(np.isfinite(readings(text)).any() for text in cells.labels(name)[kept].used())
+    if doubtful or (np.isnan(numbers).mean() < 0.2 and len(np.unique(numbers)) > 10):
         cells.numbers(name, kept)
-    return lookalikes(name, cells.labels(name)[kept])
+    return cells.check_spelling(name, kept)

@@ -8,16 +8,18 @@ import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Integers, Labels, Mask, listed, loosely
+from stanpsych.tables.labels import Integers, Labels, Mask, Rows, listed
 from stanpsych.tables.names import key
+
+_BLOCK = ("block", "blocknr", "blockno", "blocknum", "blocknumber")
 
 
 def identify(cells: Cells, same_id: str | None) -> Cells:
-    """Give every row a participant, named after its file if need be, and settle ids that recur across files."""
+    """Give every row a participant, from its file's name if need be, and settle ids that recur in files."""
     file = Labels.of((source.label for source in cells.sources), cells.origin.source)
-    nameless = np.array(["participant" not in source.headers for source in cells.sources])[
-        cells.origin.source
-    ]
+    nameless = file.where(
+        {source.label for source in cells.sources if "participant" not in source.headers}.__contains__
+    )
     columns, notes = dict(cells.columns), []
     ids = cells.labels("participant") if "participant" in cells else file
     if nameless.any():
@@ -41,7 +43,7 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
                 raise InputError(
                     f"The id '{recurring[0]}' is in the files {listed(files)}"
                     + (f", and {len(recurring) - 1:,} more ids recur" if len(recurring) > 1 else "")
-                    + ". Give --same-id separate if they are different people, or --same-id sessions if they are one."
+                    + ". Give --same-id separate for different people, or --same-id sessions for one."
                 )
             else:
                 if same_id:
@@ -67,15 +69,6 @@ def _recurring(units: Labels, ids: Labels, file: Labels) -> list[str]:
     return sorted(filter(None, ids[last_file[units.codes] != file.codes].used()))
 
 
-def lookalikes(name: str, labels: Labels) -> list[str]:
-    """A note on values that differ by no more than a slip of typing."""
-    seen: dict[str, str] = {}
-    for text in sorted(labels.used()):
-        if (other := seen.setdefault(loosely(text), text)) != text:
-            return [f"'{other}' and '{text}' count as different values of '{name}'."]
-    return []
-
-
 def runs(cells: Cells) -> Integers:
     """A number for each person's each session, in natural order."""
     run = cells.labels("participant").ranks()
@@ -91,52 +84,57 @@ def _dense(values: np.ndarray) -> Integers:
 
 def _ranks(cells: Cells, name: str) -> Integers:
     """Numbers in their order, and then text in its own."""
-    numbers = cells.parsed(name)
-    ranks = _dense(numbers)
-    if (text := np.isnan(numbers) & ~cells.missing(name)).any():
-        ranks = ranks + text * (1 + cells.labels(name).ranks())
-    return ranks
+    column, numbers = cells.columns[name], cells.parsed(name)
+    if not isinstance(column, Labels):
+        return _dense(numbers)
+    distinct = np.full(len(column.texts), np.nan)
+    distinct[column.codes] = numbers
+    ranks = _dense(distinct)
+    if np.isnan(numbers).any():
+        ranks = ranks + np.isnan(distinct) * Labels(texts=column.texts, codes=np.arange(len(ranks))).ranks()
+    return ranks.take(column.codes)
 
 
 def _refine(rank: Integers, finer: Integers) -> Integers:
-    if (int(rank.max()) + 1) * (int(finer.max()) + 1) >= 2**62:
-        rank = _dense(rank)
-    return rank * (int(finer.max()) + 1) + finer
+    steps = int(finer.max()) + 1
+    refined: Integers = (rank if (int(rank.max()) + 1) * steps < 2**62 else _dense(rank)) * steps
+    refined += finer
+    return refined
 
 
-def _sorted(rank: Integers, rows: Mask) -> tuple[Integers, Mask]:
-    """The rows in order, and a mask of those that share their rank."""
-    order = np.flatnonzero(rows)
-    order = order[np.argsort(rank[order], kind="stable")]
-    same = np.flatnonzero(np.diff(rank[order]) == 0)
+def _sorted(rank: Integers, rows: Mask) -> tuple[Rows, Mask]:
+    """The rows in order, with ties as they came, and a mask of those that share their rank."""
+    everything = bool(rows.all())
+    ranks = rank if everything else rank[rows]
+    order: Integers | None = None if everything else np.flatnonzero(rows)
+    if (ranks[1:] < ranks[:-1]).any():
+        # Sorting plain numbers that end in the row's own is several times faster than a stable argsort.
+        bits = len(rows).bit_length()
+        ranks = (ranks if int(ranks.max()) < 2 ** (62 - bits) else _dense(ranks)) << bits
+        ranks |= np.arange(len(rows)) if order is None else order
+        ranks.sort()
+        order = ranks & (2**bits - 1)
+        ranks >>= bits
+    same = np.flatnonzero(ranks[1:] == ranks[:-1])
     tied = np.zeros(len(rows), dtype=bool)
-    tied[order[same]] = tied[order[same + 1]] = True
-    return order, tied
+    for places in (same, same + 1):
+        tied[places if order is None else order[places]] = True
+    return slice(None) if order is None else order, tied
 
 
 def trial_order(
     cells: Cells, run: Integers, kept: Mask, trials: Mask, *, sequential: bool, responses: Collection[str]
-) -> Integers:
-    """The kept rows in order. `trials` also has the rows that a filter removed, which show how trials are counted."""
+) -> Rows:
+    """The kept rows in order. `trials` has the filtered rows too, which show how trials are counted."""
     if "trial" not in cells:
         return _sorted(run, kept)[0]
     cells.numbers("trial", kept)
-    trial = _dense(cells.parsed("trial"))
+    trial = _ranks(cells, "trial")
     rank = _refine(run, trial)
-    block = next(
-        (
-            name
-            for name in cells.columns
-            if key(name) in ("block", "blocknr", "blockno", "blocknum", "blocknumber")
-        ),
-        None,
-    )
-    if sequential or block is None:
-        order, tied = _sorted(rank, kept)
-    else:
-        # Counting the distinct ranks is quicker than sorting by them.
-        restarts = not pd.Index(rank[kept]).is_unique
-        rank = _refine(_refine(run, _ranks(cells, block)), trial) if restarts else rank
+    block = next((name for name in cells.columns if key(name) in _BLOCK), None)
+    order, tied = _sorted(rank, kept)
+    if block and tied.any() and not sequential:
+        rank = _refine(_refine(run, _ranks(cells, block)), trial)
         order, tied = _sorted(rank, kept)
     if not tied.any():
         return order
@@ -166,6 +164,6 @@ def _repeated(cells: Cells, rank: Integers, tied: Mask, advice: str) -> InputErr
     return cells.error(
         "trial",
         tied & (rank == rank[first]),
-        f"participant '{person}' has trial {trial} more than once ({tied.sum():,} rows have such repeats). {advice}"
+        f"participant '{person}' has trial {trial} more than once ({tied.sum():,} such rows). {advice}"
         "Remove practice or copies with --drop, or take the rows in the file's order with --column trial=",
     )

@@ -22,13 +22,18 @@ def read_times(cells: Cells, name: str, rows: Mask, unit: str | None, people: In
     seconds, units = values.copy(), set()
     for source, span in cells.by_source:
         if rows[span].any():
-            own = unit or _unit(float(np.median(values[span][rows[span]])), source, name)
+            own = unit or _unit(
+                float(np.median(values[span][rows[span]], overwrite_input=True)), source, name
+            )
             units.add(own)
             if own == "ms":
                 seconds[span] = _thousandth(values[span])
     if unit is None and (odd := rows & ((seconds < _SLOWEST / 1000) | (seconds > _QUICKEST * 1000))).any():
         share = np.bincount(people, odd) / np.maximum(np.bincount(people, rows), 2)
-        problem = "{} and most of this person's times seem to be in another unit than the rest. Convert them, or give --time-unit."
+        problem = (
+            "{} and most of this person's times seem to be in another unit than everyone else's. "
+            "Convert them, or give --time-unit."
+        )
         cells.refuse(name, share[people] > 0.5, problem, odd)
     if len(units) > 1:
         return (
@@ -52,6 +57,8 @@ def _unit(median: float, source: Source, name: str) -> str:
 
 def _thousandth(values: Floats) -> Floats:
     """714.3 becomes the very number that 0.7143 is read as, which plain division can miss by a bit."""
+    if np.array_equal(np.round(values), values, equal_nan=True):
+        return values / 1000
     millionths = np.round(values * 1e6)
     return np.where(millionths / 1e6 == values, millionths / 1e9, values / 1000)
 
@@ -74,7 +81,9 @@ def read_losses(cells: Cells, name: str, rows: Mask, sign: str | None) -> tuple[
         if positive[span].any() and negative[span].any():
             rarer = np.zeros(len(cells), dtype=bool)
             rarer[span] = min(positive[span], negative[span], key=np.count_nonzero)
-            problem = "{} has the opposite sign to the other losses. If both signs mean a loss, give --loss-sign either."
+            problem = (
+                "{} differs in sign from the other losses. If both mean a loss, give --loss-sign either."
+            )
             cells.refuse(name, rarer, problem)
     written = " and ".join(
         word for word, found in (("positive", positive), ("negative", negative)) if found.any()

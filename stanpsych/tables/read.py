@@ -17,7 +17,7 @@ from stanpsych.tables.files import DataLike, read_cells
 from stanpsych.tables.labels import Floats, Integers, Mask
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, read_net
-from stanpsych.tables.people import identify, lookalikes, runs, trial_order
+from stanpsych.tables.people import identify, runs, trial_order
 from stanpsych.tables.selection import Selection, apply_filter, not_trials, read_flags, unanswered
 from stanpsych.tables.trials import Reading, Trials
 from stanpsych.tables.wide import read_wide
@@ -59,23 +59,20 @@ def read_trials(
     missed = unanswered(model, cells, answers, options.missing)
     selection.leave_out(not_trials(cells, missed), "not trials (instructions, pauses and the like)")
     trials = selection.kept
-    scored = _filter(model, cells, options, selection, notes)
+    scored = _filter(model, cells, options, run, selection, notes)
     censored = missed & (options.deadline is not None)
     if "censored" in cells and answers and not learner:
         censored |= read_flags(cells, "censored", selection.kept & ~missed)
     selection.leave_out(missed & ~censored, "no response")
-    if learner:
+    if learner and not scored[selection.kept].all():
         selection.leave_out(
-            (np.bincount(run, scored & selection.kept) == 0)[run], "in sessions with no trial to score"
+            _unscored_runs(run, scored & selection.kept), "in sessions with no trial to score"
         )
     for name in ("participant", "session"):
         if name in cells:
-            cells.refuse(
-                name,
-                cells.blank(name),
-                f"a value is missing. To ignore the column, give --column {name}=",
-                selection.kept,
-            )
+            problem = f"a value is missing. To ignore the column, give --column {name}="
+            cells.refuse(name, cells.blank(name), problem, selection.kept)
+            notes += cells.check_spelling(name, selection.kept)
 
     values, option_names = _model_values(model, cells, options, answers, selection.kept, censored, notes)
     censoring = bool(answers) and not learner and (options.deadline is not None or "censored" in cells)
@@ -106,8 +103,8 @@ def read_trials(
     reading = Reading(
         files=cells.files,
         participants=len(people.used()),
-        trials=len(order),
-        notes=list(dict.fromkeys(filter(None, [*notes, *lookalikes("participant", people), *other_notes]))),
+        trials=len(people),
+        notes=list(dict.fromkeys(filter(None, [*notes, *other_notes]))),
         left_out=selection.left_out,
     )
     return Trials(table=pd.DataFrame(table | others, copy=False), options=option_names, reading=reading)
@@ -128,14 +125,20 @@ def _limited_response(model: Model, options: ReadOptions) -> str | None:
     name = model.response("response_time") or model.response("real") or model.response("count")
     if name is None and (options.deadline or options.window):
         raise InputError(
-            f"--deadline and --window need a response time or another amount, and {model.name} models only choices."
+            f"--deadline and --window need a response time or another amount, which {model.name} lacks."
         )
     if options.deadline and options.window and not options.window[0] < options.deadline <= options.window[1]:
         raise InputError("--deadline must lie inside --window.")
     return name
 
 
-def _filter(model: Model, cells: Cells, options: ReadOptions, selection: Selection, notes: list[str]) -> Mask:
+def _unscored_runs(run: Integers, scored: Mask) -> Mask:
+    return np.asarray(np.bincount(run, scored) == 0).take(run)
+
+
+def _filter(
+    model: Model, cells: Cells, options: ReadOptions, run: Integers, selection: Selection, notes: list[str]
+) -> Mask:
     """Apply --drop and --where, and return the rows that count."""
     if options.drop:
         dropped, remarks = apply_filter(model, cells, "drop", options.drop, selection.kept)
@@ -146,8 +149,8 @@ def _filter(model: Model, cells: Cells, options: ReadOptions, selection: Selecti
         scored, remarks = apply_filter(model, cells, "where", options.where, selection.kept)
         notes += remarks
         # A learner needs the whole of any session that it is scored on.
-        run: Integers = runs(cells) if model.kind == "learner" else np.arange(len(cells))
-        selection.leave_out((np.bincount(run, scored) == 0)[run], "not selected by --where")
+        removed = _unscored_runs(run, scored) if model.kind == "learner" else ~scored
+        selection.leave_out(removed, "not selected by --where")
     if model.kind == "learner" and "scored" in cells:
         scored = scored & read_flags(cells, "scored", selection.kept)
     return scored
@@ -214,11 +217,14 @@ def _limit(
     if options.deadline is not None:
         censored = censored | (response > options.deadline)
         values[name] = np.where(censored, options.deadline, response)
-    else:
-        problem = f"this trial is censored, but its '{name}' is not the deadline. Give --deadline, or ignore the column with --column censored="
+    elif censored.any():
+        problem = (
+            f"this trial is censored, but its '{name}' is not the deadline. "
+            "Give --deadline, or ignore the column with --column censored="
+        )
         cells.refuse(
             "censored", censored & (response != response[selection.kept].max()), problem, selection.kept
-        ) if censored.any() else None
+        )
     if choice := model.response("choice"):
         values[choice] = np.where(censored, 1, values[choice])
     if options.window:

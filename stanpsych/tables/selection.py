@@ -47,12 +47,11 @@ def unanswered(model: Model, cells: Cells, responses: Sequence[str], codes: Sequ
         if column.type == "response_time":
             missed |= cells.parsed(name) == 0
         elif isinstance(column.options, tuple) and len(column.options) > 2:
-            # Beside all of 1 to 4, a rare 0 is no deck. A common one could be a file that counts from 0.
-            values = cells.parsed(name)
-            for _, span in cells.by_source if (values == 0).any() else ():
-                missed[span] |= _timeouts(
-                    values[span], cells.labels("participant").codes[span], len(column.options)
-                )
+            # Where there is a deck 4, a 0 is no deck.
+            zero = cells.labels(name).where(lambda text: readings(text)[0] == 0)
+            for _, span in cells.by_source if zero.any() else ():
+                people = cells.labels("participant").codes[span]
+                missed[span] |= _timeouts(cells.parsed(name)[span], people, len(column.options))
     return missed
 
 
@@ -85,14 +84,15 @@ def not_trials(cells: Cells, missed: Mask) -> Mask:
 def apply_filter(
     model: Model, cells: Cells, option: str, expression: str, rows: Mask
 ) -> tuple[Mask, list[str]]:
-    """Where the expression holds, and notes. Selecting on a measured response would bias the fit, and is refused."""
+    """Where the expression holds, and notes."""
     test = Filter(option, expression, cells)
     holds, notes = test.holds(rows), []
     for name, column in model.columns("response").items():
         if name in test.compared and not column.discrete:
             raise InputError(
-                f"{test.title} selects on the response '{name}', which would bias the fit. Use --window LOW,HIGH, "
-                "which corrects the likelihood for the cut, or --missing for a code that means no response."
+                f"{test.title} selects on the response '{name}', which would bias the fit. "
+                "Use --window LOW,HIGH, which corrects the likelihood for the cut, "
+                "or --missing for a code that means no response."
             )
         if name in test.compared:
             notes.append(

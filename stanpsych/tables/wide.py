@@ -14,8 +14,8 @@ from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
 from stanpsych.tables.aliases import PARTICIPANT
 from stanpsych.tables.cells import Cells, Origin
-from stanpsych.tables.files import DataLike, find_files, join, labels_of, read_file, stack
-from stanpsych.tables.labels import Floats, Labels, listed, natural_key
+from stanpsych.tables.files import DataLike, find_files, labels_of, read_file, stack
+from stanpsych.tables.labels import Floats, Labels, join, listed, natural_key
 from stanpsych.tables.layout import ROW_NAMES
 
 

@@ -1,1 +1,38 @@
 """Bayesian cognitive modelling in Python and Stan."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stanpsych.errors import InputError, StanpsychError
+
+if TYPE_CHECKING:
+    from stanpsych.api.fits import code as code
+    from stanpsych.api.fits import fit as fit
+    from stanpsych.api.fits import load as load
+    from stanpsych.api.reading import read as read
+    from stanpsych.api.setup import describe as describe
+    from stanpsych.api.setup import doctor as doctor
+    from stanpsych.api.setup import example as example
+    from stanpsych.api.setup import models as models
+    from stanpsych.fitting.result import Fit as Fit
+
+# Imported on first use, so that the command line starts quickly.
+_EXPORTS = {
+    "api.fits": ("code", "fit", "load"),
+    "api.reading": ("read",),
+    "api.setup": ("describe", "doctor", "example", "models"),
+    "fitting.result": ("Fit",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+__all__ = ["InputError", "StanpsychError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stanpsych' has no attribute '{name}'")
+    return getattr(import_module(f"stanpsych.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -26,11 +26,11 @@
 // ///
 functions {
   /**
-   * @param state Expectancies: a row for each person and a column for each deck.
+   * @param expectancy A row for each person and a column for each deck.
    * @param completed The number of trials already played. The first choice is uniform.
    */
-  matrix ev_logits(matrix state, int completed, vector c) {
-    return diag_pre_multiply(exp(c * log(max(completed, 1) / 10.0)), state);
+  matrix ev_logits(matrix expectancy, int completed, vector c) {
+    return diag_pre_multiply(exp(c * (log(max(completed, 1)) - log(10))), expectancy);
   }
 
   /**
@@ -38,12 +38,13 @@ functions {
    * @param loss The size of the loss, so zero or positive.
    * @return The card's valence less the chosen deck's expectancy.
    */
-  vector ev_prediction_error(matrix state, data matrix chosen, data vector win, data vector loss, vector w) {
-    return win - w .* (win + loss) - rows_dot_product(chosen, state);
+  vector ev_prediction_error(matrix expectancy, data matrix chosen, data vector win, data vector loss,
+                             vector w) {
+    return win - w .* (win + loss) - rows_dot_product(chosen, expectancy);
   }
 
   /** @return The expectancies after the outcome. */
-  matrix ev_learn(matrix state, data matrix chosen, data vector win, data vector loss, vector w, vector a) {
-    return state + diag_pre_multiply(a .* ev_prediction_error(state, chosen, win, loss, w), chosen);
+  matrix ev_learn(matrix expectancy, data matrix chosen, vector prediction_error, vector a) {
+    return expectancy + diag_pre_multiply(a .* prediction_error, chosen);
   }
 }

@@ -26,13 +26,13 @@ functions {
    * The time spent deciding. At or below the shift it is so short that densities and CDFs are
    * exactly 0, while their gradients stay finite.
    */
-  vector shifted_wald_decision_times(data vector rt, vector ter) {
+  vector shifted_wald_decision_times(vector rt, vector ter) {
     vector[rows(rt)] gap = rt - ter;
     return 0.5 * (gap + abs(gap)) + 1e-100;
   }
 
   /** @return The log density of each time. */
-  vector shifted_wald_log_densities(data vector rt, vector v, vector a, vector ter) {
+  vector shifted_wald_log_densities(vector rt, vector v, vector a, vector ter) {
     vector[rows(rt)] x = shifted_wald_decision_times(rt, ter);
     return log(a) - 1.5 * log(x) - 0.5 * square(a - v .* x) ./ x - 0.5 * log(2 * pi());
   }
@@ -62,7 +62,7 @@ functions {
   }
 
   /** For `rt ~ shifted_wald(v, a, ter)` in any program. */
-  real shifted_wald_lpdf(data real rt, real v, real a, real ter) {
+  real shifted_wald_lpdf(real rt, real v, real a, real ter) {
     return rt > ter ? shifted_wald_log_densities([rt]', [v]', [a]', [ter]')[1] : negative_infinity();
   }
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stanpsych.errors import InputError, suggest
-from stanpsych.model.header import Column, Header, Role, has_header, parse_header
+from stanpsych.model.header import Column, Header, Role, has_header, header_lines, parse_header
 from stanpsych.model.source import Source, read_functions, read_source, read_text
+from stanpsych.paths import BUILT_IN_FUNCTIONS
 
 # These name a trial's place in the experiment, in every table.
 RESERVED_COLUMNS = ("participant", "session", "trial", "scored", "censored")
@@ -17,6 +18,7 @@ class Model:
     name: str
     path: Path
     header: Header
+    header_text: str
     source: Source
     """A program's whole text, or any other model's function definitions, with includes spliced in."""
 
@@ -42,15 +44,38 @@ def model_name(path: Path) -> str:
 
 
 def read_model(path: Path) -> Model:
-    text = read_text(path)
+    return _model(read_text(path), path)
+
+
+def self_contained_text(model: Model) -> str:
+    """The model as one file that includes no other."""
+    body = model.source.text if model.kind == "program" else f"functions {{{model.source.text}\n}}\n"
+    return model.header_text + body
+
+
+def model_from_text(text: str, path: Path) -> Model:
+    """A model from `self_contained_text`. If that is a built-in model's, it is that model, and shares its builds."""
+    built_in = BUILT_IN_FUNCTIONS / path.name
+    if built_in.is_file() and self_contained_text(model := read_model(built_in)) == text:
+        return model
+    return _model(text, path)
+
+
+def _model(text: str, path: Path) -> Model:
     if has_header(text):
         header = parse_header(text, str(path))
     elif re.search(r"\b(model|parameters|generated\s+quantities)\s*\{", Source.of(text).code()):
         header = Header(kind="program")
     else:
         raise InputError(f"{path} has no '// /// model' header and is not a whole Stan program, so it is no model.")
-    source = read_source(path) if header.kind == "program" else read_functions(path)
-    model = Model(name=model_name(path), path=path, header=header, source=source)
+    lines = text.split("\n")
+    model = Model(
+        name=model_name(path),
+        path=path,
+        header=header,
+        header_text="".join(f"{lines[number]}\n" for number in header_lines(text)),
+        source=(read_source if header.kind == "program" else read_functions)(path, text),
+    )
     if problem := _first_problem(model):
         raise InputError(f"{path}: {problem}")
     return model

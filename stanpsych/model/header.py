@@ -58,6 +58,7 @@ class ParameterEntry(_Table):
     link_prior: str | None = None
     """In place of `prior`: a prior on the link scale."""
     sd_prior: str | None = None
+    effect_prior: str | None = None
     link: Literal["identity", "probit"] | None = None
     """In place of the link that the bounds give."""
     role: Literal["shift"] | None = None
@@ -83,8 +84,8 @@ class Header(_Table):
     task: str | None = None
     prefix: str | None = None
     """What the functions' names start with. Default: the file's name."""
-    states: tuple[str, ...] = ("value",)
-    """A learner's state variables, each with a value for every option."""
+    states: tuple[str, ...] = ("state",)
+    """The names of a learner's state variables."""
     columns: dict[str, Column] = {}
     parameters: dict[str, ParameterEntry] = {}
     presets: dict[str, Preset] = {}

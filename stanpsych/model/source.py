@@ -52,18 +52,18 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path} as UTF-8 text: {error}") from None
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path, text: str | None = None) -> Source:
     """A file without its header, with each file that it includes spliced in once."""
-    return _splice(_without_header(path), path, {path.resolve()})
+    return _splice(_without_header(path, text), path, {path.resolve()})
 
 
-def read_functions(path: Path) -> Source:
+def read_functions(path: Path, text: str | None = None) -> Source:
     """The function definitions in a file and in those that it includes."""
-    return _splice(_unwrapped(_without_header(path)), path, {path.resolve()})
+    return _splice(_unwrapped(_without_header(path, text)), path, {path.resolve()})
 
 
-def _without_header(path: Path) -> Source:
-    text = read_text(path)
+def _without_header(path: Path, text: str | None = None) -> Source:
+    text = read_text(path) if text is None else text
     header = header_lines(text)
     return Source(tuple(line for line in Source.of(text, str(path)).lines if line.number - 1 not in header))
 

@@ -1,0 +1,5 @@
+"""`python -m stanpsych`."""
+
+from stanpsych.cli.main import main
+
+main()

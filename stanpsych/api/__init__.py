@@ -1,0 +1,1 @@
+"""The functions that `import stanpsych` offers. Each command has one."""

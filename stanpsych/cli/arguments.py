@@ -1,0 +1,55 @@
+"""Give a command the flags of an options class, so that each option is defined once."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from cyclopts import Group, Parameter
+from pydantic.fields import FieldInfo
+
+from stanpsych.options import Options
+
+ModelName = Annotated[str, Parameter(help="A model's name (see `stanpsych models`) or the path of its file.")]
+DataFiles = Annotated[list[Path], Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True)]
+FitFolder = Annotated[Path, Parameter(help="A saved fit.")]
+Overwrite = Annotated[bool, Parameter(help="Replace what an earlier run wrote there.")]
+
+
+def _flag_type(field: FieldInfo) -> Any:
+    """Flags arrive as text, and the options class converts and checks them."""
+    kinds = [getattr(kind, "__value__", kind) for kind in (field.annotation, *get_args(field.annotation))]
+    if isinstance(field.default, dict | tuple):
+        return list[str]
+    if bool in kinds:
+        return bool
+    return next((kind for kind in kinds if get_origin(kind) is Literal), str)
+
+
+def with_options[Command: Callable[..., Any]](*classes: type[Options]) -> Callable[[Command], Command]:
+    """Replace a command's `**options` with a flag for each field. Only those that are given reach it."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        parameters = {name: one for name, one in signature.parameters.items() if one.kind != one.VAR_KEYWORD}
+        for options in classes:
+            group = Group.create_ordered((options.__doc__ or "").rstrip("."))
+            for name, field in options.model_fields.items():
+                kind = _flag_type(field)
+                default = f" Default: {field.default}." if type(field.default) in (int, float, str) else ""
+                settings = Parameter(
+                    help=f"{field.description}{default}",
+                    group=group,
+                    show_default=False,
+                    allow_leading_hyphen=kind is str,
+                    negative=None if kind is bool and field.default is not False else (),
+                    json_list=False,
+                )
+                annotation = Annotated[kind | None, settings]  # type: ignore[valid-type]
+                keyword = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+                parameters.setdefault(name, keyword)
+        command.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
+        command.__annotations__ = {name: one.annotation for name, one in parameters.items()}
+        return command
+
+    return decorate

@@ -1,0 +1,44 @@
+"""The commands that take a model and data."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import stanpsych
+from stanpsych.cli.arguments import DataFiles, ModelName, Overwrite, with_options
+from stanpsych.cli.output import print_table
+from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
+
+NOT_CONVERGED = 3
+
+
+@with_options(ReadOptions, ModelOptions, SamplerOptions)
+def fit(
+    model: ModelName,
+    data: DataFiles,
+    /,
+    *,
+    out: Annotated[Path, Parameter(help="A new folder for the results.")],
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> int:
+    """Fit a model to data. `stanpsych fit MODEL --help` describes the model."""
+    result = stanpsych.fit(model, data, out=out, overwrite=overwrite, **options)
+    print_table(result.headline())
+    return 0 if result.converged else NOT_CONVERGED
+
+
+@with_options(ReadOptions)
+def read(model: ModelName, data: DataFiles, /, **options: Any) -> None:
+    """Print the trials as CSV, under the model's column names."""
+    from stanpsych.tables.csv_text import write_csv
+
+    write_csv(stanpsych.read(model, data, **options), sys.stdout)
+
+
+@with_options(ReadOptions, ModelOptions)
+def code(model: ModelName, data: DataFiles, /, **options: Any) -> None:
+    """Print the Stan program that a fit would compile."""
+    print(stanpsych.code(model, data, **options), end="")

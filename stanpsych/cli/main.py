@@ -1,0 +1,53 @@
+"""The `stanpsych` command. Exit status: 0 done; 2 bad input or usage; 3 saved but not converged; 1 anything else."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import stanpsych
+from stanpsych.cli import fits, setup
+
+COMMANDS = (setup.models, fits.fit, fits.read, fits.code, setup.example, setup.doctor)
+_INTERRUPTED = 130
+
+
+def _app(words: Sequence[str]) -> App:
+    app = App(
+        name="stanpsych",
+        help="Bayesian cognitive modelling in Python and Stan.",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for position, command in enumerate(COMMANDS):
+        app.command(command, sort_key=position)
+    if len(words) > 2 and words[0] == "fit" and not words[1].startswith("-") and {"--help", "-h"} & set(words):
+        app["fit"].help = stanpsych.describe(words[1])
+    return app
+
+
+def run(words: Sequence[str]) -> int:
+    try:
+        return int(_app(words)(words, exit_on_error=False, print_error=False) or 0)
+    except (CycloptsError, stanpsych.InputError) as error:
+        status, message = 2, f"Error: {error}"
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (stanpsych.StanpsychError, OSError) as error:
+        status, message = 1, f"Error: {error}"
+    except KeyboardInterrupt:
+        status, message = _INTERRUPTED, "Stopped."
+    print(message, file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    # The chains have the cores, and our own matrices are small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,28 @@
+"""The commands that say what is available."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import stanpsych
+from stanpsych.cli.arguments import ModelName
+
+
+def models(model: ModelName = "", /) -> None:
+    """List the models, or describe one."""
+    if model:
+        print(stanpsych.describe(model))
+        return
+    titles = stanpsych.models()
+    for name, title in titles.items():
+        print(f"{name:<{max(map(len, titles))}}  {title}")
+
+
+def example(name: Annotated[str, Parameter(help="For example, igt or response-times.")], /) -> None:
+    """Print the path of a bundled, simulated data set."""
+    print(stanpsych.example(name))
+
+
+def doctor(*, install: Annotated[bool, Parameter(help="Install CmdStan now, if there is none.")] = False) -> None:
+    """Explain the state of the toolchain."""
+    print(stanpsych.doctor(install=install))

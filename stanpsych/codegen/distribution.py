@@ -1,0 +1,81 @@
+"""What the template needs to know about a distribution."""
+
+from stanpsych.codegen.adapter import adapt, call, one_row
+from stanpsych.codegen.parameters import DesignView
+from stanpsych.design.design import Design
+from stanpsych.model.header import Column
+from stanpsych.model.interface import distribution_interface, ordered_response
+
+
+class DistributionView(DesignView):
+    template = "distribution.stan.jinja"
+    switches = ("want_totals", "want_log_lik", "want_replicates")
+
+    def __init__(self, design: Design) -> None:
+        super().__init__(design)
+        model = design.model
+        self.functions = distribution_interface(model)
+        self.responses, self.givens = list(model.columns("response")), list(model.columns("given"))
+        self.censored, self.windowed = design.deadline is not None, design.window is not None
+        self.ordered_position = self.responses.index(ordered_response(model) or self.responses[0]) + 1
+
+        time = model.response("response_time")
+        shifts = [name for name, parameter in design.specification.parameters.items() if parameter.is_shift and time]
+        too_early = " || ".join(f"{time}[batch_row] <= {shift}[batch_row]" for shift in shifts)
+        self.adapters = [] if self.functions.batched else [adapt(model, self.functions.density, unless=too_early)]
+        arguments = [*self.responses, *(f"{name}_by_case" for name in self.givens), *self.parameter_names]
+        self.density = (
+            call(self.adapters[0].name, ["n_cases", *arguments]) if self.adapters else call(self.functions.density.name, arguments)
+        )
+        self.between_declarations = [
+            *("int batch_size", "data real low_limit", "data real high_limit"),
+            *(f"data vector {name}" for name in self.givens),
+            *(f"vector {name}" for name in self.parameter_names),
+        ]
+
+    def between(self, low: str, high: str) -> str:
+        return call("log_mass_between", ["n_situations", low, high, *self.givens, *self.parameter_names])
+
+    def survival(self, limit: str) -> str:
+        function = self.functions.survival or self.functions.cdf
+        assert function
+        first, *others = function.arguments
+        arguments = [f"to_int({limit})" if first.type == "int" else limit] + [
+            one_row(argument, argument.name, "batch_row") if argument.name in self.givens else f"{argument.name}_here"
+            for argument in others
+        ]
+        return call(function.name, arguments) if self.functions.survival else f"log1m_exp({call(function.name, arguments)})"
+
+    @property
+    def draw(self) -> str:
+        """One trial's responses, as a row."""
+        rng = self.functions.rng
+
+        def value(name: str) -> str:
+            return f"{name}_cells[{name}_cell[here]]" if name in self.by_name else f"{name}_typical"
+
+        arguments = [
+            one_row(argument, argument.name, "here") if argument.name in self.givens else value(argument.name)
+            for argument in rng.arguments
+        ]
+        return f"{call(rng.name, arguments)}'" if len(self.responses) > 1 else f"[{call(rng.name, arguments)}]"
+
+    @property
+    def is_noise(self) -> str:
+        conditions = ["is_guesser[situation_person[here]]"] if self.guessers else []
+        if self.noise_rate:
+            conditions.append(f"bernoulli_rng({self.rate('situation_person[here]')})")
+        return " || ".join(conditions)
+
+    @property
+    def noise_draws(self) -> list[str]:
+        return [_noise_draw(column) for column in self.design.model.columns("response").values()]
+
+
+def _noise_draw(column: Column) -> str:
+    if column.type == "response_time":
+        return "abs(cauchy_rng(0, noise_scale))"
+    if column.type == "choice":
+        return "discrete_range_rng(1, n_options)"
+    low, high = (f"to_int({end}[here])" if isinstance(end, str) else int(end or 0) for end in (column.lower, column.upper))
+    return f"discrete_range_rng({low}, {high})"

@@ -1,0 +1,44 @@
+"""Render the templates."""
+
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from stanpsych.codegen.distribution import DistributionView
+from stanpsych.codegen.learner import LearnerView
+from stanpsych.codegen.parameters import FUNCTIONS_MARKER
+from stanpsych.design.design import Design
+from stanpsych.model.source import Line, Source
+from stanpsych.paths import TEMPLATES
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    jinja.filters["suffixed"] = lambda name, suffix: name + suffix
+    return jinja
+
+
+def render_around(functions: Source, template: str, **context: Any) -> Source:
+    """Render a template, and put a file's functions at its marker with their own line numbers."""
+    lines = Source.of(environment().get_template(template).render(**context).lstrip()).lines
+    at = next(at for at, line in enumerate(lines) if line.text == FUNCTIONS_MARKER)
+    first = next((number for number, line in enumerate(functions.lines) if line.text.strip()), 0)
+    joined = lines[:at] + functions.lines[first:] + lines[at + 1 :]
+    return Source(tuple(line if line.file else Line(line.text.rstrip(), "", number) for number, line in enumerate(joined, 1)))
+
+
+def view_of(design: Design) -> DistributionView | LearnerView:
+    return LearnerView(design) if design.model.kind == "learner" else DistributionView(design)
+
+
+def render_program(design: Design) -> Source:
+    view = view_of(design)
+    return render_around(design.model.source, view.template, view=view)

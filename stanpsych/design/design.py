@@ -1,0 +1,242 @@
+"""The structure of a fit: who shares what, and which predictors act on which parameters."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from stanpsych.design.coding import Codings, Factor, choose_coding, term_width
+from stanpsych.design.formula import INTERCEPT, PARTICIPANT, Formula, Term, parse_formula, with_margins
+from stanpsych.errors import InputError, suggest
+from stanpsych.model.file import Model
+from stanpsych.model.interface import distribution_interface, ordered_response
+from stanpsych.model.priors import Bounds
+from stanpsych.model.specification import Specification
+from stanpsych.options import Pooling, ProblemOptions
+from stanpsych.tables.trials import Trials
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slot:
+    """The columns that one term of one parameter takes in a group's deviations. They share an sd."""
+
+    parameter: str
+    term: Term
+    columns: range
+    sd: str
+    """The sd's name in Stan."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """People, items or anything else whose members deviate from the typical."""
+
+    name: str
+    """Its name in Stan, which never holds users' text."""
+    columns: tuple[str, ...]
+    slots: tuple[Slot, ...]
+    correlations: dict[str, range]
+    """The name in Stan of each correlation matrix, and the columns that it covers."""
+
+    @property
+    def label(self) -> str:
+        return ":".join(self.columns)
+
+    @property
+    def width(self) -> int:
+        return self.slots[-1].columns.stop
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(dict.fromkeys(slot.parameter for slot in self.slots))
+
+    def columns_of(self, parameter: str) -> range:
+        own = [slot.columns for slot in self.slots if slot.parameter == parameter]
+        return range(own[0].start, own[-1].stop)
+
+    def intercept_of(self, parameter: str) -> int | None:
+        own = (slot for slot in self.slots if slot.parameter == parameter and slot.term == INTERCEPT)
+        return next((slot.columns.start for slot in own), None)
+
+    def has_slopes(self, parameter: str) -> bool:
+        return any(slot.term for slot in self.slots if slot.parameter == parameter)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    specification: Specification
+    pooling: Pooling
+    formulas: dict[str, Formula]
+    """One for every estimated parameter, expanded."""
+    codings: Codings
+    correlated: bool
+    options: tuple[str, ...]
+    """What a choice's options are called."""
+    by_trial: frozenset[str]
+    """A learner's parameters that change within a session."""
+    deadline: float | None
+    window: Bounds | None
+    contaminant_scale: float | None
+
+    @property
+    def model(self) -> Model:
+        return self.specification.model
+
+    @property
+    def predictors(self) -> list[str]:
+        return list(dict.fromkeys(column for formula in self.formulas.values() for column in formula.columns))
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        keys = dict.fromkeys(group for formula in self.formulas.values() for group in formula.varying)
+        ordered = sorted(keys, key=lambda columns: columns != PARTICIPANT)
+        return tuple(self._group(columns, number) for number, columns in enumerate(ordered, start=1))
+
+    def _group(self, columns: tuple[str, ...], number: int) -> Group:
+        name = "participant" if columns == PARTICIPANT else f"grouping{number}"
+        slots: list[Slot] = []
+        correlations = {}
+        for parameter, formula in self.formulas.items():
+            first = end = slots[-1].columns.stop if slots else 0
+            for position, term in enumerate(formula.varying.get(columns, ())):
+                start, end = end, end + term_width(term, self.codings)
+                parts = [parameter, "" if columns == PARTICIPANT else name, f"slope{position}" if term else "", "sd"]
+                slots.append(Slot(parameter=parameter, term=term, columns=range(start, end), sd="_".join(filter(None, parts))))
+            if end - first > 1:
+                correlations[f"{parameter}_{name}_correlation_root"] = range(first, end)
+        if self.correlated and columns == PARTICIPANT and slots[-1].columns.stop > 1:
+            correlations = {f"{name}_correlation_root": range(slots[-1].columns.stop)}
+        return Group(name=name, columns=columns, slots=tuple(slots), correlations=correlations)
+
+    def located_in(self, parameter: str) -> Group | None:
+        """The group whose members' own values the data pin down, rather than the typical value."""
+        return next((group for group in self.groups if group.intercept_of(parameter) is not None), None)
+
+    def effect_sd(self, name: str) -> float:
+        """The prior sd of a difference between two levels, or of the change over one sd of a covariate."""
+        parameter = self.specification.parameters[name]
+        if parameter.effect_prior:
+            return parameter.effect_prior.arguments[1]
+        if parameter.link.kind != "identity":
+            return 1.0
+        if not parameter.sd_prior:
+            raise InputError(f"Effects on '{name}' need a prior in its units: --prior \"{name}_effects=normal(0, 1)\".")
+        return float(parameter.sd_prior.quantile(math.erf(0.5**0.5)))
+
+    def with_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with the model's choices under their names, as formulas see them."""
+        names = dict(enumerate(self.options, start=1))
+        choices = [name for name, column in self.model.columns().items() if column.type == "choice" and name in table]
+        return table.assign(**{name: table[name].map(names) for name in choices})
+
+    def describe(self) -> list[str]:
+        lines = [f"pooling: {self.pooling}", *self.specification.describe()]
+        plain = ({}, {PARTICIPANT: (INTERCEPT,)})
+        if any(formula.fixed or formula.same_for_all or formula.varying not in plain for formula in self.formulas.values()):
+            lines += map(str, self.formulas.values())
+        for variable, coding in self.codings.items():
+            if isinstance(coding, Factor):
+                lines.append(f"{variable.label} is a factor: {', '.join(coding.levels)}")
+            else:
+                lines.append(f"{variable.label} is a number, centred at {coding.centre:.4g} (C() makes a factor)")
+        if self.contaminant_scale:
+            lines.append(f"contaminants are half-Cauchy with scale {self.contaminant_scale:g} s")
+        return lines
+
+
+def read_formulas(specification: Specification, options: ProblemOptions) -> dict[str, Formula]:
+    """The user's formulas by parameter, checked as far as is possible without data."""
+    model = specification.model
+    formulas: dict[str, Formula] = {}
+    for formula in map(parse_formula, options.formula):
+        name = formula.parameter
+        if name not in model.header.parameters:
+            raise InputError(f"--formula: {model.name} has no parameter '{name}'. {suggest(name, model.header.parameters)}")
+        if name not in specification.free:
+            raise InputError(f"--formula: '{name}' is fixed. Estimate it with --free {name}, or drop the formula.")
+        if name in formulas:
+            raise InputError(f"--formula: '{name}' has two formulas; join their terms with '+'.")
+        for column in set(formula.columns) & model.columns("response", "outcome").keys():
+            raise InputError(f"--formula: '{column}' is not known before the response, so it cannot predict '{name}'.")
+        formulas[name] = formula
+    return formulas
+
+
+def make_design(specification: Specification, trials: Trials, options: ProblemOptions) -> Design:
+    model = specification.model
+    pooling = options.pooling or ("partial" if len(trials.participants) > 1 else "none")
+    if pooling == "partial" and len(trials.participants) == 1:
+        raise InputError("Partial pooling needs at least two people, and the data hold one.")
+    if options.correlated and pooling != "partial":
+        raise InputError("--correlated needs partial pooling.")
+    if specification.has_guessers and pooling == "none":
+        raise InputError("--guessers estimates a share of people, so it needs several people and some pooling.")
+    _check_limits(model, options)
+    time = model.response("response_time") if model.kind == "distribution" else None
+    noisy = time and (specification.noise_rate or specification.has_guessers)
+    if options.contaminant_scale and not noisy:
+        raise InputError("--contaminant-scale does nothing here: the model has no contaminants.")
+    design = Design(
+        specification=specification,
+        pooling=pooling,
+        formulas={},
+        codings={},
+        correlated=options.correlated,
+        options=trials.options,
+        by_trial=frozenset(),
+        deadline=options.deadline,
+        window=options.window,
+        contaminant_scale=(options.contaminant_scale or float(trials.table[time].median())) if time and noisy else None,
+    )
+    return _with_formulas(design, read_formulas(specification, options), design.with_names(trials.table))
+
+
+def _check_limits(model: Model, options: ProblemOptions) -> None:
+    if options.deadline is None and options.window is None:
+        return
+    option = "--window" if options.deadline is None else "--deadline"
+    if model.kind != "distribution" or not ordered_response(model):
+        raise InputError(f"{option} needs a distribution of times, counts or other numbers; {model.name} is not one.")
+    functions = distribution_interface(model)
+    if not (functions.cdf or functions.survival):
+        raise InputError(f"{option} needs a CDF: {model.path} has no {model.prefix}_lcdf or {model.prefix}_lccdf.")
+    if options.deadline and options.window and options.window[1] < math.inf:
+        raise InputError("With --deadline, leave the window's upper end open: a missing response may lie beyond it.")
+    if (options.lapse or options.guessers) and not model.response("response_time"):
+        raise InputError(f"{option} works with --lapse or --guessers only for response times.")
+
+
+def _with_formulas(design: Design, given: dict[str, Formula], table: pd.DataFrame) -> Design:
+    codings = {variable: choose_coding(variable, table) for formula in given.values() for variable in formula.variables}
+    factors = {variable for variable, coding in codings.items() if isinstance(coding, Factor)}
+    people = table["participant"].nunique()
+    formulas = {}
+    for name, parameter in design.specification.free.items():
+        formula = given.get(name, Formula(parameter=name))
+        varying: dict[tuple[str, ...], tuple[Term, ...]] = {}
+        for group, terms in formula.varying.items():
+            # In (1 | site / participant), site:participant is just the participant.
+            names_people = "participant" in group and table.groupby(list(group)).ngroups == people
+            key = PARTICIPANT if names_people else group
+            varying[key] = with_margins(varying.get(key, ()) + terms, factors)
+        if design.pooling == "partial" and not (parameter.is_rate or formula.same_for_all):
+            varying = {PARTICIPANT: (INTERCEPT,)} | varying
+        if varying and design.pooling == "none":
+            raise InputError(f"'{formula}' has a varying term, which needs --pooling partial or complete.")
+        if varying and not parameter.sd_prior:
+            raise InputError(
+                f"'{name}' has an identity link, so its spread needs a prior in its units: give sd_prior in "
+                f'{design.model.path}, or --prior "{name}_sd=normal(0, 1)".'
+            )
+        formulas[name] = replace(formula, fixed=tuple(filter(None, with_margins(formula.fixed, factors))), varying=varying)
+    by_trial: set[str] = set()
+    if design.model.kind == "learner":
+        sessions = table.groupby(session_columns(table), sort=False)
+        by_trial = {name for name, formula in given.items() if (sessions[formula.columns].nunique() > 1).any(axis=None)}
+    return replace(design, formulas=formulas, codings=codings, by_trial=frozenset(by_trial))
+
+
+def session_columns(table: pd.DataFrame) -> list[str]:
+    """The columns that name one run of the task."""
+    return [column for column in ("participant", "session") if column in table]

@@ -1,0 +1,27 @@
+"""Put a model, data and options together as a problem of the right kind."""
+
+import pandas as pd
+
+from stanpsych.errors import InputError
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.record import Record
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.catalogue import ModelLike, find_model
+from stanpsych.model.file import Model
+from stanpsych.model.specification import specify
+from stanpsych.options import ProblemOptions
+from stanpsych.tables.read import DataLike
+from stanpsych.tables.trials import Trials
+
+
+def pose(model: ModelLike, data: DataLike, options: ProblemOptions) -> Problem:
+    specification = specify(find_model(model), options)
+    if specification.model.kind != "program" and not specification.free:
+        raise InputError("Every parameter is fixed, so there is nothing to estimate. `stanpsych loglik` scores given values.")
+    return TrialProblem.read(specification, data, options)
+
+
+def pose_again(model: Model, tables: dict[str, pd.DataFrame], record: Record) -> Problem:
+    """The problem of a saved fit, from what its folder holds."""
+    trials = Trials(table=tables["trials"], options=tuple(record.facts["options"]), reading=record.reading)
+    return TrialProblem.of(specify(model, record.options), trials, record.options)

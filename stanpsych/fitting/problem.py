@@ -1,0 +1,61 @@
+"""What the sampler needs from any kind of model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stanpsych.model.source import Source
+from stanpsych.model.specification import Specification
+from stanpsych.stan.build import Program
+from stanpsych.stan.generate import Values
+from stanpsych.stan.runner import Data, Runner
+from stanpsych.stan.warmup import Recentre
+from stanpsych.tables.trials import Reading
+
+
+class Problem(Protocol):
+    """A model together with its data."""
+
+    @property
+    def specification(self) -> Specification: ...
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def data(self) -> Data: ...
+
+    @property
+    def reading(self) -> Reading: ...
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What was fitted. Each is saved as NAME.csv."""
+
+    @property
+    def facts(self) -> dict[str, object]:
+        """Anything else that is needed to pose the problem again, as JSON."""
+
+    @property
+    def recentre(self) -> Recentre | None: ...
+
+    def describe(self) -> list[str]:
+        """Priors, fixed values and conventions, a line each."""
+
+    def parts(self) -> Sequence["Problem"]:
+        """Problems that share nothing and so are sampled apart: one for each person, or just this one."""
+
+    def start(self, runner: Runner, program: Program, chains: int, rng: np.random.Generator) -> tuple[Data, list[Data]]:
+        """The data to begin with, and each chain's initial values."""
+
+    def estimates(self, draws: Values) -> xr.Dataset:
+        """What is reported. Each variable has the attributes `parameter` and `level`."""
+
+    def coefficients(self, draws: Values) -> Values:
+        """The draws to keep, from which the program's generated quantities can be made later."""
+
+    def lenient_levels(self) -> set[str]:
+        """The levels that count as latents in judging convergence."""

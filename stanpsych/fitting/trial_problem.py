@@ -1,0 +1,174 @@
+"""A distribution or a learner, with its trials."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from stanpsych.codegen.render import render_program, view_of
+from stanpsych.design.centring import learn_centring, with_raw_coordinates
+from stanpsych.design.design import Design, make_design, read_formulas
+from stanpsych.design.estimability import check_estimable
+from stanpsych.design.estimates import estimates
+from stanpsych.design.layout import Layout, lay_out
+from stanpsych.design.start import candidates, first_centring
+from stanpsych.errors import InputError
+from stanpsych.model.interface import MissingFunctionError, interface
+from stanpsych.model.source import Source
+from stanpsych.model.specification import Specification
+from stanpsych.options import ProblemOptions
+from stanpsych.stan.build import Program, build, stanc
+from stanpsych.stan.generate import Values, generate, joined
+from stanpsych.stan.runner import Data, Runner
+from stanpsych.stan.warmup import Recentre
+from stanpsych.tables.read import DataLike, read_trials
+from stanpsych.tables.trials import Reading, Trials
+
+_CANDIDATES_PER_CHAIN = 25
+# Batched functions may return a vast negative number for the log of zero, to keep their gradients finite.
+LOG_OF_ZERO = -1e30
+
+
+@dataclass(frozen=True)
+class TrialProblem:
+    design: Design
+    trials: Trials
+
+    @classmethod
+    def read(cls, specification: Specification, data: DataLike, options: ProblemOptions) -> "TrialProblem":
+        check_functions(specification)
+        formulas = read_formulas(specification, options).values()
+        predictors = {column for formula in formulas for column in formula.columns}
+        problem = cls.of(specification, read_trials(specification.model, data, options, predictors=predictors), options)
+        check_estimable(problem.design, problem.trials.table)
+        return problem
+
+    @classmethod
+    def of(cls, specification: Specification, trials: Trials, options: ProblemOptions) -> "TrialProblem":
+        if "censored" in trials.table and trials.table["censored"].any() and options.deadline is None:
+            raise InputError("The data mark some responses as censored; give their --deadline.")
+        return cls(make_design(specification, trials, options), trials)
+
+    @property
+    def specification(self) -> Specification:
+        return self.design.specification
+
+    @property
+    def reading(self) -> Reading:
+        return self.trials.reading
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"trials": self.trials.table}
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {
+            "options": self.trials.options,
+            "pooling": self.design.pooling,
+            "contaminant_scale": self.design.contaminant_scale,
+        }
+
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.design, self.trials.table)
+
+    @cached_property
+    def source(self) -> Source:
+        return render_program(self.design)
+
+    @cached_property
+    def program(self) -> Program:
+        return build(self.source)
+
+    @cached_property
+    def data(self) -> dict[str, object]:
+        return self.layout.data | dict.fromkeys(view_of(self.design).switches, 0)
+
+    def describe(self) -> list[str]:
+        return self.design.describe()
+
+    def parts(self) -> Sequence["TrialProblem"]:
+        if self.design.pooling != "none" or len(self.layout.participants) == 1:
+            return [self]
+        people = self.trials.table.groupby("participant", sort=False)
+        return [self.on(own.reset_index(drop=True)) for _, own in people]
+
+    def on(self, table: pd.DataFrame) -> "TrialProblem":
+        """The same design, codings and program for other trials."""
+        return TrialProblem(self.design, replace(self.trials, table=table))
+
+    def start(self, runner: Runner, program: Program, chains: int, rng: np.random.Generator) -> tuple[Data, list[Data]]:
+        """Each chain starts from the likeliest of its own few candidates."""
+        proposed = candidates(self.design, self.layout, self.trials.table, chains * _CANDIDATES_PER_CHAIN, rng)
+        values = with_raw_coordinates(self.design, self.data, proposed)
+        data = self.data | {"want_totals": 1}
+        size = len(self.layout.participants)
+        pieces = generate(runner, program, data, values, seed=1, values_per_draw=size, allow_failures=True)
+        totals = joined(pieces)["participant_log_lik"].sum(axis=1)
+        totals = np.where(totals > LOG_OF_ZERO, totals, -np.inf)
+        if np.isneginf(totals).all():
+            # This raises the program's own complaint, if it has one.
+            joined(generate(runner, program, data, values, seed=1, values_per_draw=size))
+            raise InputError(
+                f"The log-likelihood is not finite at any of {len(totals)} initial values from the priors. Check that "
+                f"the priors and fixed values allow these data, and try `stanpsych verify {self.design.model.path}`."
+            )
+        best = totals.reshape(chains, -1).argmax(axis=1) + np.arange(chains) * _CANDIDATES_PER_CHAIN
+        best = np.where(np.isfinite(totals[best]), best, totals.argmax())
+        starts = {name: values[best] for name, values in proposed.items()}
+        centred = self.data | first_centring(self.design, self.layout, starts)
+        starts = with_raw_coordinates(self.design, centred, starts)
+        return centred, [{name: starts[name][chain] for name in program.parameters} for chain in range(chains)]
+
+    @property
+    def recentre(self) -> Recentre | None:
+        def recentre(data: Data, draws: Values) -> tuple[Data, Values]:
+            learned = learn_centring(self.design, dict(data), draws)
+            moved = with_raw_coordinates(self.design, learned, draws)
+            return learned, {name: moved[name] for name in self._raw_names}
+
+        return recentre if self.design.groups else None
+
+    @property
+    def _raw_names(self) -> list[str]:
+        return [f"{group.name}_raw" for group in self.design.groups]
+
+    def estimates(self, draws: Values) -> xr.Dataset:
+        return estimates(self.design, self.layout, self.trials.table, draws)
+
+    def coefficients(self, draws: Values) -> Values:
+        return {name: values for name, values in draws.items() if name not in self._raw_names and name[-2:] != "__"}
+
+    def lenient_levels(self) -> set[str]:
+        return set() if self.design.pooling == "none" else {"participant", "deviation", "probability"}
+
+    def generate(
+        self, runner: Runner, coefficients: Values, *wanted: str, seed: int = 1, more: Data | None = None, digits: int = 9
+    ) -> Iterator[Values]:
+        """The program's generated quantities, in pieces, for coefficients whose first axis is the draw.
+
+        `wanted` names switches: totals, log_lik, replicates, and for learners trace, play and outcomes.
+        """
+        # Given values need not be ones that the prior allows.
+        unlimited = {
+            f"{name}_{end}": np.full_like(self.data[f"{name}_{end}"], limit, dtype=float)
+            for name in self.design.formulas
+            for end, limit in (("lowest", -np.inf), ("highest", np.inf))
+        }
+        data = self.data | unlimited | {f"want_{name}": 1 for name in wanted} | dict(more or {})
+        size = len(self.layout.participants) if wanted == ("totals",) else len(self.trials.table) * len(wanted)
+        values = with_raw_coordinates(self.design, data, coefficients)
+        width = size * (10 if "trace" in wanted else 1)
+        return generate(runner, self.program, data, values, seed=seed, values_per_draw=width, digits=digits)
+
+
+def check_functions(specification: Specification) -> None:
+    try:
+        interface(specification.model)
+    except MissingFunctionError:
+        stanc(Source.joined([Source.of("functions {"), specification.model.source, Source.of("}")]), "--info")
+        raise

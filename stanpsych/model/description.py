@@ -1,0 +1,67 @@
+"""A model's reference text, made from its file."""
+
+import math
+
+from stanpsych.model.file import Model
+from stanpsych.model.header import Column
+from stanpsych.model.specification import Parameter, specify
+from stanpsych.options import ModelOptions
+
+_TYPES = {
+    "real": "a number",
+    "count": "a count",
+    "response_time": "a response time",
+    "choice": "a choice",
+    "win": "the amount won",
+    "loss": "the amount lost",
+    "net": "the net outcome (or a win and a loss)",
+}
+
+
+def describe_model(model: Model) -> str:
+    """Markdown that also reads well as plain text."""
+    header = model.header
+    sections = [f"{header.title or model.name} (a {header.kind}).", header.description.strip()]
+    if header.columns:
+        sections.append(_listed("Columns", [f"`{name}`: {_column(column)}" for name, column in header.columns.items()]))
+    default = specify(model, ModelOptions()).parameters
+    if default:
+        sections.append(_listed("Parameters", [_parameter(model, parameter) for parameter in default.values()]))
+    for name, preset in header.presets.items():
+        changed = specify(model, ModelOptions(preset=name)).parameters
+        lines = [_parameter(model, parameter) for key, parameter in changed.items() if parameter != default.get(key)]
+        lines += [f"{key} = {value}" for key, value in preset.settings.items()]
+        sections.append(_listed(f"`--preset {name}`. {preset.description}", lines, colon=False))
+    if header.citation:
+        sections.append(f"Cite: {header.citation}")
+    return "\n\n".join(filter(None, sections))
+
+
+def _listed(heading: str, lines: list[str], *, colon: bool = True) -> str:
+    return "\n".join([f"{heading}{':' * colon}", "", *(f"- {line}" for line in lines)]).strip()
+
+
+def _column(column: Column) -> str:
+    options = ", ".join(column.options) if isinstance(column.options, tuple) else f"{column.options} options"
+    parts = [
+        column.label or _TYPES[column.type],
+        f"among {options}" if column.options else "",
+        f"at most {column.upper}" if column.upper is not None else "",
+        f"divided by {column.scale:g}" if column.scale else "",
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def _parameter(model: Model, parameter: Parameter) -> str:
+    low, high = parameter.bounds
+    text = f"`{parameter.name}`: {parameter.label}" + (f" ({parameter.unit})" if parameter.unit else "")
+    if math.isfinite(low) or math.isfinite(high):
+        text += f", from {low:g} to {high:g}" if math.isfinite(high) else f", above {low:g}"
+    if parameter.fixed is not None:
+        text += f"; fixed at {parameter.fixed:g}"
+    if parameter.prior:
+        text += f"; {'with `--free`, ' * (parameter.fixed is not None)}prior {parameter.prior}"
+        text += " on the link scale" * parameter.prior_on_link
+    if parameter.sd_prior and parameter.prior and not parameter.is_rate and model.kind != "program":
+        text += f"; people's sd {parameter.sd_prior} on the {parameter.link.kind} scale"
+    return text

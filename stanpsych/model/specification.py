@@ -1,0 +1,182 @@
+"""A model file with a preset and the user's changes applied."""
+
+import math
+from dataclasses import dataclass
+
+from stanpsych.errors import InputError, suggest
+from stanpsych.model.file import Model
+from stanpsych.model.header import ParameterEntry, Preset
+from stanpsych.model.links import Link
+from stanpsych.model.priors import POSITIVE, REAL_LINE, Bounds, Prior, describe_bounds, parse_prior
+from stanpsych.options import ModelOptions
+
+CONTAMINANT_RATE, LAPSE_RATE, GUESSER_RATE = "contaminant_rate", "lapse_rate", "guesser_rate"
+_RATES = {
+    CONTAMINANT_RATE: ParameterEntry(label="share of contaminant trials", lower=0, upper=1, prior="beta(1, 30)"),
+    LAPSE_RATE: ParameterEntry(label="share of random choices", lower=0, upper=1, prior="beta(1, 20)"),
+    GUESSER_RATE: ParameterEntry(label="share of people who guess", lower=0, upper=1, prior="beta(1, 6)"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameter:
+    name: str
+    label: str
+    unit: str
+    link: Link
+    prior: Prior | None
+    """The typical person's. A fixed parameter needs none, and nor does a program's."""
+    prior_on_link: bool
+    sd_prior: Prior | None
+    effect_prior: Prior | None
+    is_shift: bool
+    fixed: float | None
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.link.bounds
+
+    @property
+    def is_rate(self) -> bool:
+        """A mixture weight that the templates add. It takes no formula and does not vary between people."""
+        return self.name in _RATES
+
+    @property
+    def truncated(self) -> bool:
+        """The link does not keep values in bounds, so the density is cut off there."""
+        return self.link.kind == "identity" and self.bounds != REAL_LINE
+
+    def describe(self) -> str:
+        if self.fixed is not None:
+            return f"{self.name} fixed at {self.fixed:g}"
+        if not self.prior:
+            return self.name
+        scale = f" on the {self.link.kind} scale" if self.prior_on_link else ""
+        limits = "" if self.bounds == REAL_LINE else f", between {describe_bounds(self.bounds)}"
+        return f"{self.name} ~ {self.prior}{scale}{limits}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Specification:
+    model: Model
+    parameters: dict[str, Parameter]
+    """The model's own, in the header's order, then any mixture weights."""
+    scales: dict[str, float]
+    """What each scaled column is divided by."""
+    settings: dict[str, float | bool | str]
+
+    @property
+    def free(self) -> dict[str, Parameter]:
+        return {name: parameter for name, parameter in self.parameters.items() if parameter.fixed is None}
+
+    @property
+    def noise_rate(self) -> str | None:
+        """The name of the share of trials that the model does not produce, if there is one."""
+        return next((name for name in (CONTAMINANT_RATE, LAPSE_RATE) if name in self.parameters), None)
+
+    @property
+    def has_guessers(self) -> bool:
+        return GUESSER_RATE in self.parameters
+
+    def describe(self) -> list[str]:
+        scales = [f"{name} divided by {scale:g}" for name, scale in self.scales.items()]
+        settings = [f"{name} = {value}" for name, value in self.settings.items()]
+        return [parameter.describe() for parameter in self.parameters.values()] + scales + settings
+
+
+def specify(model: Model, options: ModelOptions) -> Specification:
+    presets = model.header.presets
+    if options.preset and options.preset not in presets:
+        raise InputError(f"{model.name} has no preset '{options.preset}'. {suggest(options.preset, presets)}")
+    preset = presets[options.preset] if options.preset else Preset()
+    entries = {name: _overlay(entry, preset.parameters.get(name)) for name, entry in model.header.parameters.items()}
+    entries |= {name: _RATES[name] for name in _rates(model, preset, options)}
+    _check_names(model, entries, options)
+    scales = {name: column.scale for name, column in model.columns().items() if column.scale}
+    if options.payoff_scale and not scales:
+        raise InputError(f"--payoff-scale does nothing for {model.name}, which scales none of its columns.")
+    return Specification(
+        model=model,
+        parameters={name: _parameter(model, name, entry, options) for name, entry in entries.items()},
+        scales={name: options.payoff_scale or scale for name, scale in scales.items()},
+        settings=model.header.settings | preset.settings,
+    )
+
+
+def _overlay(entry: ParameterEntry, changes: ParameterEntry | None) -> ParameterEntry:
+    update = changes.model_dump(exclude_unset=True) if changes else {}
+    if "prior" in update or "link_prior" in update:
+        update = {"prior": None, "link_prior": None, "fixed": None} | update
+    return entry.model_copy(update=update)
+
+
+def _rates(model: Model, preset: Preset, options: ModelOptions) -> list[str]:
+    timed = model.kind == "distribution" and model.response("response_time") is not None
+    responses = model.columns("response").values()
+    enumerable = model.kind != "program" and all(
+        column.type == "choice" or (column.type == "count" and column.upper is not None) for column in responses
+    )
+    if options.contaminants and not timed:
+        raise InputError(f"--contaminants is for response-time models, and {model.name} is not one.")
+    if options.lapse and not enumerable:
+        instead = " Its contaminants already include random choices." if timed else ""
+        raise InputError(f"--lapse is for models of choices or bounded counts, and {model.name} is not one.{instead}")
+    if options.guessers and not (enumerable or timed):
+        raise InputError(f"--guessers needs choices, bounded counts or response times, and {model.name} has none.")
+    contaminants = next(choice for choice in (options.contaminants, preset.contaminants, True) if choice is not None)
+    wanted = {CONTAMINANT_RATE: timed and contaminants, LAPSE_RATE: options.lapse, GUESSER_RATE: options.guessers}
+    return [name for name, on in wanted.items() if on]
+
+
+def _check_names(model: Model, entries: dict[str, ParameterEntry], options: ModelOptions) -> None:
+    own = [name for name in entries if name not in _RATES and model.kind != "program"]
+    priors = [*entries, *(f"{name}_{part}" for name in own for part in ("sd", "effects"))]
+    for option, given, valid in (
+        ("prior", options.prior, priors),
+        ("bounds", options.bounds, entries),
+        ("fix", options.fix, entries),
+        ("free", options.free, entries),
+    ):
+        for name in given:
+            if name not in valid:
+                raise InputError(f"--{option}: {model.name} has no parameter '{name}'. {suggest(name, valid)}")
+    for name in options.fix.keys() & {*options.prior, *options.free}:
+        raise InputError(f"'{name}' cannot be both fixed and estimated.")
+
+
+def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOptions) -> Parameter:
+    bounds = options.bounds.get(name, (entry.lower, entry.upper))
+    if bounds[0] >= bounds[1] or (name in _RATES and (bounds[0] < 0 or bounds[1] > 1)):
+        raise InputError(f"'{name}' cannot lie between {describe_bounds(bounds)}.")
+    if entry.link == "probit" and not all(map(math.isfinite, bounds)):
+        raise InputError(f"'{name}' has a probit link, which needs both bounds.")
+    freed = name in options.free or name in options.prior
+    fixed = options.fix.get(name, None if freed else entry.fixed)
+    if fixed is not None and not bounds[0] <= fixed <= bounds[1]:
+        raise InputError(f"'{name}' cannot be fixed at {fixed:g}: it lies between {describe_bounds(bounds)}.")
+    natural = options.prior.get(name, entry.prior)
+    if not (natural or entry.link_prior) and fixed is None and model.kind != "program":
+        raise InputError(f'{model.path}: \'{name}\' needs a prior, such as prior = "normal(0, 1)".')
+    link = Link(entry.link, bounds) if entry.link else Link.for_bounds(bounds)
+    # On an identity link no spread is a natural default, since it depends on the parameter's units.
+    spread = options.prior.get(f"{name}_sd", entry.sd_prior or (None if link.kind == "identity" else "normal(0, 1)"))
+    effects = options.prior.get(f"{name}_effects", entry.effect_prior)
+    try:
+        on_link = parse_prior(entry.link_prior) if entry.link_prior and not natural else None
+        parameter = Parameter(
+            name=name,
+            label=entry.label or name,
+            unit=entry.unit,
+            link=link,
+            prior=parse_prior(natural, bounds) if natural else on_link,
+            prior_on_link=on_link is not None,
+            sd_prior=parse_prior(spread, POSITIVE) if spread else None,
+            effect_prior=parse_prior(effects) if effects else None,
+            is_shift=entry.role == "shift",
+            fixed=fixed,
+        )
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    if (prior := parameter.effect_prior) and (prior.family != "normal" or prior.arguments[0] != 0):
+        raise InputError(f"{name}_effects must be normal(0, SD): any other prior would depend on the order of levels.")
+    return parameter

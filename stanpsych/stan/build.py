@@ -1,0 +1,137 @@
+"""Compile Stan programs into a cache keyed by source, flags, toolchain and CPU."""
+
+import hashlib
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from filelock import FileLock
+
+from stanpsych.console import note
+from stanpsych.errors import InputError, StanpsychError
+from stanpsych.model.source import Source
+from stanpsych.paths import BUILT_IN_FUNCTIONS, cache_folder
+from stanpsych.stan.messages import PROGRAM_FILE, locate
+from stanpsych.stan.toolchain import EXE, Toolchain, toolchain
+
+# CmdStan's main.o is built without AVX. If Eigen aligned memory differently here, the heap would be corrupted.
+_ALIGNED_LIKE_MAIN = "-DEIGEN_MALLOC_ALREADY_ALIGNED=1 -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16"
+_environment_lock = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    source: Source
+    executable: Path
+    blocks: dict[str, Any]
+    """stanc's account of the variables in each block."""
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.blocks["parameters"])
+
+
+def builds_folder() -> Path:
+    return cache_folder() / "builds"
+
+
+def stanc(source: Source, *flags: str) -> str:
+    """Run the Stan compiler alone and return what it prints. A fault is reported at its line in the user's file."""
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / PROGRAM_FILE).write_text(source.text, "utf-8")
+        command = [str(toolchain().stanc), *flags, PROGRAM_FILE]
+        result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
+    if result.returncode:
+        raise InputError(locate(result.stderr, source))
+    return result.stdout
+
+
+def describe_blocks(source: Source) -> dict[str, Any]:
+    blocks: dict[str, Any] = json.loads(stanc(source, "--info"))
+    return blocks
+
+
+def compiler_flags(tools: Toolchain, *, range_checks: bool) -> str:
+    flags = ["-w", "-fno-math-errno", "-DNDEBUG"] + ([] if range_checks else ["-DSTAN_NO_RANGE_CHECKS"])
+    local = tools.cmdstan / "make" / "local"
+    user_chose_cpu = local.is_file() and re.search(r"(?m)^[^#\n]*-m(arch|cpu|avx)", local.read_text("utf-8"))
+    # MinGW misaligns the stack for AVX.
+    if platform.machine() == "x86_64" and sys.platform != "win32" and not user_chose_cpu:
+        flags += ["-march=native", _ALIGNED_LIKE_MAIN]
+    return " ".join(flags)
+
+
+@cache
+def _cpu() -> str:
+    """What -march=native depends on, since a cluster's nodes may share one cache."""
+    info = Path("/proc/cpuinfo")
+    features = re.search(r"(?m)^(flags|Features)\s*:(.*)", info.read_text()) if info.exists() else None
+    return features[2] if features else platform.processor()
+
+
+def build(source: Source) -> Program:
+    tools = toolchain()
+    # An index error in a user's file must be an error message, not a crash or a wrong number.
+    files = {Path(line.file).absolute() for line in source.lines if line.file}
+    flags = compiler_flags(tools, range_checks=not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files))
+    identity = [source.text, flags, str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
+    folder = builds_folder() / hashlib.sha256("\0".join(identity).encode()).hexdigest()[:24]
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.is_dir():
+                _compile(source, tools, flags, folder)
+    blocks = json.loads((folder / "blocks.json").read_text("utf-8"))
+    return Program(source=source, executable=folder / f"model{EXE}", blocks=blocks)
+
+
+def _compile(source: Source, tools: Toolchain, flags: str, folder: Path) -> None:
+    import cmdstanpy
+
+    blocks = describe_blocks(source)
+    note("Compiling. This takes about half a minute, once for each model.")
+    variables: dict[str, Any] = {"CXXFLAGS_PROGRAM": flags, "PRECOMPILED_HEADERS": "false"}
+    if tools.prefix:
+        variables |= _conda_variables(tools, tools.prefix)
+    environment = {"CMDSTAN": str(tools.cmdstan), "MAKE": str(tools.make), "PATH": tools.search_path}
+    # The lock is held, so anything here was left by a build that was killed.
+    staging = folder.with_suffix(".partial")
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    (staging / PROGRAM_FILE).write_text(source.text, "utf-8")
+    (staging / "blocks.json").write_text(json.dumps(blocks), "utf-8")
+    # make cannot build in a path with spaces, and cmdstanpy takes its settings from the environment alone.
+    short = "/tmp" if os.name == "posix" and re.search(r"[^\w./-]", tempfile.gettempdir()) else None
+    with tempfile.TemporaryDirectory(dir=short) as work, _environment_lock, patch.dict(os.environ, environment):
+        copy = shutil.copy(staging / PROGRAM_FILE, work)
+        try:
+            with cmdstanpy.disable_logging():
+                shutil.copy(cmdstanpy.compile_stan_file(copy, False, {"O1": True}, variables), staging)
+        except ValueError as error:
+            causes = [line[:300] for line in str(error).splitlines() if re.search(r"error|\*\*\*", line)]
+            raise StanpsychError(
+                "The C++ compiler failed. `stanpsych doctor` describes the toolchain.\n" + "\n".join(causes[:5])
+            ) from error
+    staging.rename(folder)
+
+
+def _conda_variables(tools: Toolchain, prefix: Path) -> dict[str, str]:
+    """What activating the environment would set, less its flags for old CPUs."""
+    root = prefix / "Library" if sys.platform == "win32" else prefix
+    return {
+        "CXX": Path(str(tools.compiler)).name,
+        "TBB_INC": f'"{(root / "include").as_posix()}"',
+        "CXXFLAGS": "",
+        "CPPFLAGS": "",
+    }

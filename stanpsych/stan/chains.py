@@ -1,0 +1,137 @@
+"""Chains that can be stopped, retuned and continued from where they stand."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cmdstanpy
+import numpy as np
+
+from stanpsych.stan.build import Program
+from stanpsych.stan.generate import Values, read_output, read_table
+from stanpsych.stan.messages import explain_failure
+from stanpsych.stan.meter import Meter
+from stanpsych.stan.runner import Data, Runner, StanError
+
+MAX_TREE_DEPTH = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stretch:
+    """Some iterations of every chain. Arrays start with the axes chain and draw."""
+
+    draws: Values
+    coordinates: list[str]
+    """The variable that each unconstrained coordinate belongs to."""
+    positions: np.ndarray
+    gradients: np.ndarray
+    """Both unconstrained, and empty unless they were asked for."""
+    step_sizes: np.ndarray
+
+    @property
+    def divergences(self) -> int:
+        return int(self.draws["divergent__"].sum())
+
+
+class _Binary(cmdstanpy.CmdStanModel):
+    @cache  # noqa: B019  (binaries are few, and are cached anyway)
+    def exe_info(self) -> dict[str, str]:
+        """cmdstanpy would start a process to ask this before every run."""
+        return super().exe_info()
+
+
+@cache
+def _binary(executable: Path) -> _Binary:
+    return _Binary(exe_file=executable)
+
+
+class Chains:
+    def __init__(
+        self, runner: Runner, meter: Meter, program: Program, data: Data, starts: list[Data], rng: np.random.Generator
+    ) -> None:
+        self._runner, self._meter, self._program, self._rng = runner, meter, program, rng
+        self.use_data(data)
+        self.points = starts
+        self.metric: np.ndarray | None = None
+        self.step_size = 1.0
+        self.gradient_count = 0
+
+    def use_data(self, data: Data) -> None:
+        self.data, self._data_file = data, self._runner.write_json(data)
+
+    def move_to(self, draws: Values, chains: list[int], draw: list[int]) -> None:
+        names = [name for name in self._program.parameters if name in draws]
+        self.points = [{name: draws[name][at] for name in names} for at in zip(chains, draw, strict=True)]
+
+    def tune(self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH) -> Stretch:
+        """Adapt the step size alone. An empty window leaves the metric as it was given."""
+        windows = {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": iterations}
+        settings = {"iter_warmup": iterations, "iter_sampling": 0, "save_warmup": True, "adapt_delta": acceptance}
+        stretch = self._run(iterations, True, settings | windows | {"max_treedepth": depth})
+        self.step_size = float(np.exp(np.median(np.log(stretch.step_sizes))))
+        return stretch
+
+    def draw(self, iterations: int, *, geometry: bool = False) -> Stretch:
+        settings = {"iter_warmup": 0, "iter_sampling": iterations, "adapt_engaged": False}
+        return self._run(iterations, geometry, settings | {"max_treedepth": MAX_TREE_DEPTH})
+
+    def _run(self, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
+        settings = settings | {"seed": int(self._rng.integers(2**31)), "step_size": self.step_size}
+        if self.metric is not None:
+            metric_file = self._runner.write_json({"inv_metric": self.metric})
+            settings |= {"inv_metric": str(metric_file), "metric": "dense_e" if self.metric.ndim == 2 else "diag_e"}
+        futures = [
+            self._runner.submit(self._run_one, number, point, iterations, geometry, settings)
+            for number, point in enumerate(self.points, start=1)
+        ]
+        runs = [future.result() for future in futures]
+        stretch = Stretch(
+            draws={name: np.stack([run.draws[name] for run in runs]) for name in runs[0].draws},
+            coordinates=runs[0].coordinates,
+            positions=np.stack([run.positions for run in runs]),
+            gradients=np.stack([run.gradients for run in runs]),
+            step_sizes=np.stack([run.step_sizes for run in runs]),
+        )
+        self.gradient_count += int(stretch.draws["n_leapfrog__"].sum())
+        self.move_to(stretch.draws, list(range(len(runs))), [-1] * len(runs))
+        return stretch
+
+    def _run_one(self, number: int, point: Data, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
+        folder = self._runner.new_folder()
+        with self._meter.watching(folder, iterations):
+            try:
+                run = _binary(self._program.executable).sample(
+                    str(self._data_file),
+                    chains=1,
+                    chain_ids=[number],
+                    inits=str(self._runner.write_json(point)),
+                    output_dir=folder,
+                    save_diagnostics=geometry,
+                    sig_figs=12,
+                    refresh=iterations,
+                    show_progress=False,
+                    **settings,
+                )
+            except RuntimeError as error:
+                console = "".join(path.read_text("utf-8", "replace") for path in folder.glob("*.txt"))
+                raise StanError(f"Chain {number} failed: {explain_failure(console, self._program.source)}") from error
+        coordinates, positions, gradients = _read_geometry(run.diagnostic_files[0]) if geometry and run.diagnostic_files else ([], np.empty(0), np.empty(0))
+        stretch = Stretch(
+            draws=read_output(run.csv_files[0]),
+            coordinates=coordinates,
+            positions=positions,
+            gradients=gradients,
+            step_sizes=np.asarray(run.step_size)[0] if settings["iter_warmup"] else np.asarray(self.step_size),
+        )
+        shutil.rmtree(folder)
+        return stretch
+
+
+def _read_geometry(path: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """After the sampler's own columns, a diagnostic file has positions, momenta and gradients."""
+    header, table = read_table(path)
+    names = [name.split(".")[0] for name in header.strip().split(",") if not name.endswith("__")]
+    positions, _, gradients = np.split(table[:, -len(names) :], 3, axis=1)
+    return names[: positions.shape[1]], positions, gradients

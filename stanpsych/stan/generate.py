@@ -1,0 +1,89 @@
+"""Run a program's generated quantities at given parameter values, in pieces and on all cores.
+
+The binary is called directly: cmdstanpy takes only the files of its own fits, and runs them one at a time.
+"""
+
+import shutil
+import subprocess
+from collections import deque
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+
+import numpy as np
+import stanio
+
+from stanpsych.stan.build import Program
+from stanpsych.stan.messages import explain_failure
+from stanpsych.stan.runner import Data, Runner, StanError
+
+type Values = dict[str, np.ndarray]
+
+_VALUES_IN_A_PIECE = 1_000_000
+
+
+def generate(
+    runner: Runner,
+    program: Program,
+    data: Data,
+    parameters: Mapping[str, np.ndarray],
+    *,
+    seed: int,
+    values_per_draw: int,
+    digits: int = 9,
+    allow_failures: bool = False,
+) -> Iterator[Values]:
+    """Yield the quantities for successive draws; the first axis of every array is the draw.
+
+    A draw on which the program throws is an error, or all NaN with `allow_failures`.
+    The pieces, and so the results, do not depend on the number of cores.
+    """
+    count = len(next(iter(parameters.values())))
+    names, columns = ["lp__"], [np.zeros((count, 1))]
+    for name in (name for name in program.parameters if name in parameters):
+        # CmdStan's files list the first index fastest.
+        indices = np.ndindex(parameters[name].shape[:0:-1])
+        names += [".".join([name, *(str(at + 1) for at in index[::-1])]) for index in indices]
+        columns.append(parameters[name].reshape(count, -1, order="F"))
+    table, data_file = np.hstack(columns), runner.write_json(data)
+
+    def run(rows: np.ndarray, number: int) -> Values:
+        folder = runner.new_folder()
+        np.savetxt(folder / "in.csv", rows, fmt="%.17g", delimiter=",", header=",".join(names), comments="")
+        command = [
+            *(str(program.executable), f"id={number}", "random", f"seed={seed % 2**32}", "data", f"file={data_file}"),
+            *("output", f"file={folder / 'out.csv'}", f"sig_figs={digits}"),
+            *("generate_quantities", f"fitted_params={folder / 'in.csv'}"),
+        ]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace")
+        if done.returncode or ("Exception" in done.stdout and not allow_failures):
+            raise StanError(explain_failure(done.stdout, program.source))
+        values = read_output(folder / "out.csv")
+        shutil.rmtree(folder)
+        return values
+
+    size = max(1, _VALUES_IN_A_PIECE // max(1, values_per_draw))
+    pending: deque[Future[Values]] = deque()
+    for number, start in enumerate(range(0, count, size), start=1):
+        pending.append(runner.submit(run, table[start : start + size], number))
+        if len(pending) > runner.cores:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def read_table(path: str | Path) -> tuple[str, np.ndarray]:
+    """The header and the numbers of one of CmdStan's CSV files."""
+    with Path(path).open(encoding="utf-8", errors="replace") as file:
+        header = next(line for line in file if not line.startswith("#"))
+        return header, np.loadtxt(file, delimiter=",", ndmin=2)
+
+
+def read_output(path: str | Path) -> Values:
+    header, table = read_table(path)
+    return dict(stanio.stan_variables(stanio.parse_header(header), table))
+
+
+def joined(pieces: Iterator[Values]) -> Values:
+    whole = list(pieces)
+    return {name: np.concatenate([piece[name] for piece in whole]) for name in whole[0]}

@@ -1,0 +1,35 @@
+"""Point Stan's messages at the user's own file."""
+
+import re
+
+from stanpsych.model.source import Source
+
+PROGRAM_FILE = "model.stan"
+_PLACE = re.compile(r"'[^'\n]*model\.stan', line (\d+)(?:, column \d+(?: to (?:line \d+, )?column \d+)?)?")
+_EXCERPT = re.compile(r"(?ms)^ +-{20,}\n.*?^ +-{20,}\n")
+
+
+def locate(message: str, source: Source) -> str:
+    """Replace each place in the generated program with the file and line that it came from, and quote it."""
+    numbers = [int(number) for number in _PLACE.findall(message) if int(number) <= len(source.lines)]
+    if not numbers:
+        return message.strip()
+
+    def place(found: re.Match[str]) -> str:
+        line = source.lines[min(int(found[1]), len(source.lines)) - 1]
+        return f"{line.file}, line {line.number}" if line.file else f"generated code, line {found[1]}"
+
+    lines = [source.lines[number - 1] for number in numbers]
+    quoted = next((line for line in lines if line.file), lines[0])
+    located = _PLACE.sub(place, _EXCERPT.sub("", message))
+    return re.sub(r"\n\s*\n", "\n", located).strip() + f"\n  {quoted.number:>4} | {quoted.text.strip()}"
+
+
+def explain_failure(console: str, source: Source) -> str:
+    """The cause of a failed run, from what CmdStan printed."""
+    lines = [line.strip() for line in console.splitlines() if line.strip()]
+    exceptions = [line for line in lines if "Exception" in line or "rror" in line]
+    if exceptions:
+        return locate(exceptions[-1].replace("Exception: ", ""), source)
+    rejections = [lines[at + 1] for at, line in enumerate(lines[:-1]) if line.startswith("Rejecting initial")]
+    return rejections[-1] if rejections else "\n".join(lines[-3:])

@@ -1,0 +1,76 @@
+"""Run compiled programs on a fixed number of cores, and stop them all on any failure or Ctrl-C."""
+
+import contextlib
+import itertools
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+import stanio
+
+from stanpsych.errors import StanpsychError
+
+type Data = Mapping[str, Any]
+
+
+class StanError(StanpsychError):
+    """A compiled program failed."""
+
+
+def available_cores() -> int:
+    """Those that this process may use, which on a cluster are fewer than the node has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Runner:
+    def __init__(self, cores: int | None = None) -> None:
+        self.cores = cores or available_cores()
+        self.scratch = Path(tempfile.mkdtemp(prefix="stanpsych-"))
+        self._pool = ThreadPoolExecutor(self.cores)
+        self._numbers = itertools.count()
+        self._running: set[Future[Any]] = set()
+        # cmdstanpy logs every chain, and warns of warm-up's divergences, unless its logger is already set up.
+        logger = logging.getLogger("cmdstanpy")
+        if not logger.handlers:
+            logger.addHandler(logging.NullHandler())
+            logger.propagate = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def submit[T](self, work: Callable[..., T], *arguments: Any) -> Future[T]:
+        future = self._pool.submit(work, *arguments)
+        self._running.add(future)
+        future.add_done_callback(self._running.discard)
+        return future
+
+    def new_folder(self) -> Path:
+        folder = self.scratch / str(next(self._numbers))
+        folder.mkdir()
+        return folder
+
+    def write_json(self, data: Data) -> Path:
+        path = self.scratch / f"{next(self._numbers)}.json"
+        path.write_text(stanio.dump_stan_json(data))
+        return path
+
+    def stop(self) -> None:
+        """cmdstanpy keeps its processes to itself, so ours are told from others by the scratch folder."""
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        while running := list(self._running):
+            for child in psutil.Process().children():
+                with contextlib.suppress(psutil.Error):
+                    if any(self.scratch.name in word for word in child.cmdline()):
+                        child.kill()
+            with contextlib.suppress(Exception):
+                running[0].result(timeout=0.05)

@@ -1,0 +1,104 @@
+"""Draw until the fit has converged or the budget of iterations is spent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from stanpsych.options import SamplerOptions
+from stanpsych.stan.chains import Chains
+from stanpsych.stan.generate import Values
+from stanpsych.stan.meter import Meter
+from stanpsych.stan.warmup import Recentre, stage_lengths, warm_up
+
+MOST_DIVERGENT = 0.001
+_FEWEST_KEPT = 1000
+_MOST_SHRINKS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    draws: Values
+    """By chain and draw. A run that was extended is thinned evenly, so that memory stays bounded."""
+    iterations: int
+    """All chains' iterations that the draws were taken from."""
+    divergences: int
+    discarded_iterations: int
+    discarded_divergences: int
+    """Sampling that had too many divergences counts as warm-up."""
+    gradients: int
+    step_size: float
+    metric: str
+
+
+def planned_iterations(options: SamplerOptions) -> int:
+    return options.chains * (sum(stage_lengths(options.warmup)) + options.draws)
+
+
+class _Collected:
+    """Every `stride`-th iteration so far."""
+
+    def __init__(self, most: int) -> None:
+        self.most, self.stride, self.length, self.divergences = most, 1, 0, 0
+        self._draws: Values = {}
+
+    def add(self, draws: Values) -> None:
+        first = -self.length % self.stride
+        self.length += draws["lp__"].shape[1]
+        self.divergences += int(draws["divergent__"].sum())
+        for name, values in draws.items():
+            new = values[:, first :: self.stride]
+            self._draws[name] = np.concatenate([self._draws[name], new], axis=1) if name in self._draws else new
+        if self._draws["lp__"].shape[1] >= 2 * self.most:
+            self.stride *= 2
+            self._draws = {name: values[:, ::2].copy() for name, values in self._draws.items()}
+
+    @property
+    def draws(self) -> Values:
+        held = self._draws["lp__"].shape[1]
+        if held <= self.most:
+            return self._draws
+        return {name: values[:, np.arange(self.most) * held // self.most] for name, values in self._draws.items()}
+
+
+def sample(
+    chains: Chains, meter: Meter, options: SamplerOptions, *, recentre: Recentre | None, has_mixed: Callable[[Values], bool]
+) -> Run:
+    warm_up(chains, options.warmup, options.adapt_delta, recentre)
+    meter.count_divergences(0)
+    count, budget = options.chains, max(options.max_draws or 16 * options.draws, options.draws)
+    collected, goal = _Collected(max(options.draws, _FEWEST_KEPT)), options.draws
+    discarded_length = discarded_divergences = shrinks = 0
+    while True:
+        # A short first stretch shows early whether the step is far too long.
+        length = min(goal - collected.length, options.draws if collected.length else options.draws // 4)
+        stretch = chains.draw(length)
+        collected.add(stretch.draws)
+        meter.count_divergences(stretch.divergences)
+        allowed = MOST_DIVERGENT * count * collected.length
+        left = budget - discarded_length - collected.length
+        if collected.divergences > max(2.5 * allowed, 2) and shrinks < _MOST_SHRINKS and left >= options.draws:
+            chains.step_size *= 0.45 if collected.divergences > 20 * allowed else 0.65
+            shrinks += 1
+            meter.expect(count * (options.draws - goal + collected.length))
+            discarded_length += collected.length
+            discarded_divergences += collected.divergences
+            collected, goal = _Collected(collected.most), options.draws
+        elif collected.length == goal:
+            if left <= 0 or (collected.divergences <= allowed and has_mixed(collected.draws)):
+                break
+            if collected.divergences > allowed and stretch.divergences and shrinks < _MOST_SHRINKS:
+                chains.step_size *= 0.7
+                shrinks += 1
+            goal += min(goal // 2, left)
+            meter.expect(count * (goal - collected.length))
+    return Run(
+        draws=collected.draws,
+        iterations=count * collected.length,
+        divergences=collected.divergences,
+        discarded_iterations=count * discarded_length,
+        discarded_divergences=discarded_divergences,
+        gradients=chains.gradient_count,
+        step_size=chains.step_size,
+        metric="dense" if np.ndim(chains.metric) == 2 else "diagonal",  # type: ignore[arg-type]
+    )

@@ -28,7 +28,6 @@ class Stretch:
     positions: np.ndarray
     gradients: np.ndarray
     """Both unconstrained, and empty unless they were asked for."""
-    step_sizes: np.ndarray
 
     @property
     def divergences(self) -> int:
@@ -67,10 +66,11 @@ class Chains:
 
     def tune(self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH) -> Stretch:
         """Adapt the step size alone. An empty window leaves the metric as it was given."""
-        windows = {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": iterations}
-        settings = {"iter_warmup": iterations, "iter_sampling": 0, "save_warmup": True, "adapt_delta": acceptance}
+        windows = {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": iterations - 2}
+        # cmdstanpy cannot read a run with under two draws after warm-up.
+        settings = {"iter_warmup": iterations - 2, "iter_sampling": 2, "save_warmup": True, "adapt_delta": acceptance}
         stretch = self._run(iterations, True, settings | windows | {"max_treedepth": depth})
-        self.step_size = float(np.exp(np.median(np.log(stretch.step_sizes))))
+        self.step_size = float(np.exp(np.median(np.log(stretch.draws["stepsize__"][:, -1]))))
         return stretch
 
     def draw(self, iterations: int, *, geometry: bool = False) -> Stretch:
@@ -92,7 +92,6 @@ class Chains:
             coordinates=runs[0].coordinates,
             positions=np.stack([run.positions for run in runs]),
             gradients=np.stack([run.gradients for run in runs]),
-            step_sizes=np.stack([run.step_sizes for run in runs]),
         )
         self.gradient_count += int(stretch.draws["n_leapfrog__"].sum())
         self.move_to(stretch.draws, list(range(len(runs))), [-1] * len(runs))
@@ -123,7 +122,6 @@ class Chains:
             coordinates=coordinates,
             positions=positions,
             gradients=gradients,
-            step_sizes=np.asarray(run.step_size)[0] if settings["iter_warmup"] else np.asarray(self.step_size),
         )
         shutil.rmtree(folder)
         return stretch

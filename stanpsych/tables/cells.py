@@ -133,7 +133,7 @@ class Cells:
         return notes
 
     def numbers(self, name: str, rows: Mask | None = None, *, allow_missing: bool = False) -> Floats:
-        """The cells as finite numbers. Anything else is an error, unless it is missing and that is allowed."""
+        """The cells as finite numbers. Anything else is an error, unless it is an allowed gap."""
         values = self.parsed(name)
         unread = np.isnan(values) if rows is None else np.isnan(values) & rows
         if unread.any():
@@ -183,7 +183,7 @@ class Cells:
         if not marks:
             others = [column[span] for column in self.columns.values()]
             texts = {text for column in others if isinstance(column, Labels) for text in column.used()}
-            # Elsewhere, 1.5 may be a version and 1,2 a list. Only a fraction below one is sure evidence.
+            # Elsewhere, 1.5 may be a version and 1,2 a list. A fraction below one is surer.
             marks = marks_shown(readings(text) for text in texts if text.lstrip("-").startswith(("0.", "0,")))
         if marks:
             return marks.pop() if len(marks) == 1 else None

@@ -75,7 +75,7 @@ def read_choices(
         if len(codings) != 1 or (declared is None and len(values) > 1 and not set.intersection(*values)):
             raise _unsettled(cells, rows, used, declared, codings)
         coding = codings[0]
-    choices = {}
+    choices: dict[str, Integers] = {}
     for name, column in labels.items():
         numbers = np.array([coding.numbers.get(_value(text), 0) for text in column.texts])
         choices[name] = numbers.take(column.codes)

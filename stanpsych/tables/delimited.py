@@ -25,7 +25,8 @@ from stanpsych.tables.numerals import readings
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 250_000
-_PIECE_CHARACTERS = 2_000_000
+_PIECE_BYTES = 2_000_000
+_TEXT, _SHORT, _NUMBER = "category", "S8", "float64"
 _MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:e-?[0-9]+)?")
 _GAPS = ["", "NA", "NaN", "nan", "null", "None"]
 
@@ -34,10 +35,13 @@ def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options:
     text, notes = _decode(content, name, options.encoding)
     start = text[:_SAMPLE_CHARACTERS]
     layouts = []
-    for separator in (mark for mark in _SEPARATORS if mark == "," or mark in start):
+    for separator in (mark for mark in _SEPARATORS if mark in ", " or mark in start):
         rows = _split(start, separator, HEADER_ROWS + 12)
         if header := find_header([row for row, _ in rows], wanted, options.column):
-            layouts.append((header, separator, *rows[header.position]))
+            names, end = rows[header.position]
+            line = start[rows[header.position - 1][1] if header.position else 0 : end]
+            if separator != " " or _is_aligned(line):
+                layouts.append((header, separator, names, end))
     if not layouts:
         raise InputError(f"{name} is empty." if not text.strip() else f"{name} does not hold a table.")
     header, separator, headers, end = max(layouts, key=lambda layout: layout[0])
@@ -49,12 +53,13 @@ def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options:
         headers = [ROW_NAMES, *headers]
     width = max(map(len, [headers, *sample]))
     limits.refuse_above(limits.MAX_COLUMNS, width, "columns", name)
-    pieces = _pieces(text, end)
+    body = text.encode()
+    pieces = _pieces(body, len(text[:end].encode()))
     line_end = ord("\n" if "\n" in start else "\r")
     lines = sum(np.count_nonzero(np.frombuffer(piece, dtype=np.uint8) == line_end) for piece in pieces)
     limits.check_shape(int(lines), width, name)
     try:
-        columns = _parse_in_parallel(pieces, separator, width, _measurements(sample, separator))
+        columns = _parse_in_parallel(pieces, separator, _types(sample, separator, width))
     except pd.errors.ParserError as error:
         raise InputError(_explain(str(error), name, first_row)) from None
     numbers = np.arange(first_row, first_row + len(columns[0]), dtype=np.int32)
@@ -105,6 +110,11 @@ def _split(text: str, separator: str, count: int) -> list[tuple[list[str], int]]
     return rows
 
 
+def _is_aligned(header: str) -> bool:
+    """Beside any other separator, a space is part of a name."""
+    return not re.search(r"[,;|]", header) and not ("\t" in header and re.search(r"\S \S", header))
+
+
 def _has_row_names(headers: list[str], sample: list[list[str]], separator: str, *, quoted: bool) -> bool:
     """R writes no header above its row names."""
     rows = [row for row in sample[:-1] or sample if any(row)]
@@ -121,66 +131,84 @@ def _has_row_names(headers: list[str], sample: list[list[str]], separator: str, 
     return len(set(names)) == len(names) and (quoted or counted or labelled)
 
 
-def _measurements(sample: list[list[str]], separator: str) -> list[int]:
-    """Columns of plain numbers that hardly repeat, which are much faster to read as numbers than as text."""
+def _types(sample: list[list[str]], separator: str, width: int) -> list[str]:
+    """The quickest way to read each column of a long file that loses nothing of what was typed."""
+    types = [_TEXT] * width
     if len(sample) < _SAMPLE_ROWS or separator == " ":
-        return []
-    found = []
+        return types
     for position, column in enumerate(zip(*filter(None, sample[:-1]), strict=False)):
         distinct = set(column).difference(_GAPS)
-        if len(distinct) > 0.9 * _SAMPLE_ROWS and all(map(_MEASUREMENT.fullmatch, distinct)):
-            point_is_decimal = separator == "," or any(len(text.partition(".")[2]) > 3 for text in distinct)
-            found += [position] * point_is_decimal
-    return found
+        measured = len(distinct) > 0.9 * _SAMPLE_ROWS and all(map(_MEASUREMENT.fullmatch, distinct))
+        if measured and (separator == "," or any(len(text.partition(".")[2]) > 3 for text in distinct)):
+            types[position] = _NUMBER
+        elif all(len(text) < 7 and text.isascii() for text in distinct):
+            types[position] = _SHORT
+    return types
 
 
-def _pieces(text: str, start: int) -> list[bytes]:
-    """Runs of whole lines, about one for each core."""
-    size = max(_PIECE_CHARACTERS, len(text) // min(os.cpu_count() or 1, 4))
-    pieces: list[bytes] = []
-    while start < len(text) or not pieces:
-        end = text.find("\n", start + size) + 1 or len(text)
-        pieces.append(text[start:end].encode())
+def _pieces(body: bytes, start: int) -> list[memoryview]:
+    """Runs of whole lines."""
+    pieces: list[memoryview] = []
+    while start < len(body) or not pieces:
+        end = body.find(b"\n", start + _PIECE_BYTES) + 1 or len(body)
+        pieces.append(memoryview(body)[start:end])
         start = end
     return pieces
 
 
-def _parse_in_parallel(
-    pieces: list[bytes], separator: str, width: int, measurements: list[int]
-) -> list[Labels | Floats]:
-    if len(pieces) > 1 or measurements:
-        # A cut inside quotation marks, or a word among measurements, leaves it to the plain way below.
-        with suppress(ValueError), ThreadPoolExecutor(len(pieces)) as pool:
-            parts = pool.map(lambda piece: _parse(piece, separator, width, measurements), pieces)
-            return [join(columns) for columns in zip(*parts, strict=True)]
-    return _parse(b"".join(pieces), separator, width, [])
+def _parse_in_parallel(pieces: list[memoryview], separator: str, types: list[str]) -> list[Labels | Floats]:
+    if len(pieces) > 1:
+        # A cut inside quotation marks, or a value unlike the sample, leaves it to the plain way below.
+        with suppress(ValueError), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            parts = pool.map(lambda piece: _parse([piece], separator, types), pieces)
+            return [_tidy(join(columns)) for columns in zip(*parts, strict=True)]
+    return list(map(_tidy, _parse(pieces, separator, [_TEXT] * len(types))))
 
 
-def _parse(body: bytes, separator: str, width: int, measurements: list[int]) -> list[Labels | Floats]:
-    types: Any = {at: "float64" if at in measurements else "category" for at in range(width)}
-    gaps: Any = dict.fromkeys(measurements, _GAPS)
+def _parse(pieces: list[memoryview], separator: str, types: list[str]) -> list[Labels | Floats]:
+    dtypes: Any = dict(enumerate(types))
+    gaps: Any = {at: _GAPS for at, kind in enumerate(types) if kind == _NUMBER}
     # A full row in front fixes the width, and its text stops pandas from making a number of 007.
-    ruler = separator.join("0" if at in measurements else "-" for at in range(width)).encode() + b"\n"
+    ruler = separator.join("0" if kind == _NUMBER else "-" for kind in types).encode()
+    content = b"".join([ruler, b"\n", *pieces])
     frame = pd.read_csv(
-        io.BytesIO(ruler + body),
+        io.BytesIO(content),
         sep=r"\s+" if separator == " " else separator,
         header=None,
-        dtype=types,
+        dtype=dtypes,
         keep_default_na=False,
         na_values=gaps,
-        na_filter=bool(measurements),
+        na_filter=bool(gaps),
         skip_blank_lines=False,
-        skipinitialspace=True,
-    ).iloc[1:]
-    return [column.to_numpy() if at in measurements else _labels(column) for at, column in frame.items()]
+        skipinitialspace=b'"' in content,
+    )
+    return [_column(frame[at], kind)[1:] for at, kind in enumerate(types)]
 
 
-def _labels(column: pd.Series) -> Labels:
-    texts = [tidy(unescape(text)) for text in column.cat.categories.tolist()]
-    codes = column.cat.codes.to_numpy()
-    if len(codes) and codes.min() < 0:
-        return Labels.of(["", *texts], codes.astype(np.int32) + 1)
-    return Labels.of(texts, codes)
+def _column(column: pd.Series, kind: str) -> Labels | Floats:
+    if kind == _NUMBER:
+        return column.to_numpy(dtype=np.float64)
+    if kind == _SHORT:
+        # Eight bytes are one integer, which is far quicker to look up than a text.
+        places, distinct = pd.factorize(np.ascontiguousarray(column, dtype=_SHORT).view(np.uint64))
+        texts = distinct.view(_SHORT).tolist()
+        if max(map(len, texts)) == 8:
+            raise ValueError("a text may have been cut short")
+        return Labels(
+            texts=[text.decode() for text in texts], codes=places.astype(np.min_scalar_type(-len(texts)))
+        )
+    texts, codes = column.cat.categories.tolist(), column.cat.codes.to_numpy()
+    return (
+        Labels.of(["", *texts], codes.astype(np.int32) + 1)
+        if codes.min() < 0
+        else Labels(texts=texts, codes=codes)
+    )
+
+
+def _tidy(column: Labels | Floats) -> Labels | Floats:
+    if isinstance(column, Labels):
+        return Labels.of((tidy(unescape(text.lstrip(" "))) for text in column.texts), column.codes)
+    return column
 
 
 def _explain(message: str, name: str, first_row: int) -> str:

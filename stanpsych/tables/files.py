@@ -141,9 +141,9 @@ def _recognise(grid: Grid, source: Source, wanted: Sequence[Wanted], options: Re
             )
     found = candidates(wanted, list(columns), options.column)
     headers = {}
-    for column in wanted:
-        if header := _choose(column, found[column.name], columns, source, options):
-            headers[column.name] = header
+    for sought in wanted:
+        if match := _choose(sought, found[sought.name], columns, source, options):
+            headers[sought.name] = match
     named = {name: columns[header] for name, header in headers.items()}
     names = {column.name for column in wanted}
     for header, values in columns.items():

@@ -105,11 +105,11 @@ class Filter:
                 ).where("None".__eq__)
                 return missing if test.startswith("is") else ~missing
             case ast.Name() | ast.Attribute():
-                values = self._numbers(self._value(node, rows), rows)
+                flags = self._numbers(self._value(node, rows), rows)
                 self._cells.refuse(
-                    self._column(node), (values > 1) | (values < 0), "{} is not true or false.", rows
+                    self._column(node), (flags > 1) | (flags < 0), "{} is not true or false.", rows
                 )
-                return np.asarray(values == 1)
+                return np.asarray(flags == 1)
         raise self._error(f"'{ast.unparse(node)}' is not a test. {_ALLOWED}")
 
     def _column(self, node: ast.expr) -> str:

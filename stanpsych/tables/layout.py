@@ -28,9 +28,11 @@ class HeaderRow:
     """Better ones sort higher."""
 
     required: int
-    optional: int
     regular: bool
     """Whether it is about as wide as the rows below it."""
+    optional: int
+    complete: bool
+    """Whether it has a name for every field below it."""
     width: int
     """Counted only if no name is known: a wider split is then the better sign of the separator."""
     earliness: int
@@ -57,6 +59,7 @@ def find_header(
         header = HeaderRow(
             required=sum(hits),
             optional=len(hits) - sum(hits),
+            complete=bool(hits and below) and widths[position] >= below[len(below) // 2],
             regular=regular and (bool(hits) or widths[position] > 1),
             width=0 if hits or not regular else widths[position],
             earliness=-position,

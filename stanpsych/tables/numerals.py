@@ -11,6 +11,7 @@ NO_NUMBER = NOT_AVAILABLE | {"none", "[]", ".", "-", "--"}
 TRUTH = {"true": 1.0, "false": 0.0}
 
 _WHOLE = re.compile(r"[+-]?[0-9]+")
+_FRACTION = re.compile(r"-?[0-9]{1,30}[.,][0-9]+")
 _EITHER_MARK = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMS = {
     mark: re.compile(
@@ -40,6 +41,8 @@ def readings(text: str) -> tuple[float, float]:
     """The value with a decimal point, and with a decimal comma. NaN where the text is no such number."""
     if _WHOLE.fullmatch(text) and len(text) < 300:
         return float(text), float(text)
+    if _FRACTION.fullmatch(text) and not _EITHER_MARK.fullmatch(text):
+        return (float(text), math.nan) if "." in text else (math.nan, float(text.replace(",", ".")))
     bare = _bare(text)
     values = []
     for mark, form in _FORMS.items():

@@ -1,6 +1,5 @@
 """The columns that the model does not name: conditions, covariates and whatever else the file holds."""
 
-import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -11,9 +10,11 @@ from stanpsych.tables.cells import Cells
 from stanpsych.tables.files import unused_name
 from stanpsych.tables.labels import Floats, Labels, Mask, Rows
 from stanpsych.tables.names import Wanted, key
-from stanpsych.tables.numerals import NOT_AVAILABLE, readings
+from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, readings
 
-_DIGIT = re.compile(r"\d")
+
+def _is_word(text: str) -> bool:
+    return text.lower() not in NO_NUMBER and not np.isfinite(readings(text)).any()
 
 
 def whole_if_possible(values: Floats) -> Any:
@@ -24,11 +25,8 @@ def whole_if_possible(values: Floats) -> Any:
 
 def _typed(cells: Cells, name: str, order: Rows) -> Any:
     column = cells.columns[name]
-    if (
-        isinstance(column, Labels)
-        and not any(map(_DIGIT.search, column.texts))
-        and not cells.blank(name)[order].all()
-    ):
+    # One word settles it, and spares parsing a million time stamps.
+    if isinstance(column, Labels) and any(map(_is_word, column[order][:100].used())):
         return column[order].to_array()
     numbers = cells.parsed(name)[order]
     gaps = np.isnan(numbers)
@@ -54,6 +52,12 @@ def other_columns(
     columns, notes = {}, []
     sources = {name: cells.resolve(name, "a formula") for name in sorted(predictors) if name not in table}
     taken = {key(name) for name in RESERVED_COLUMNS}.union(*(column.keys for column in wanted))
+    taken.update(
+        key(header)
+        for column in wanted
+        if column.name not in table
+        for header in column.candidates(list(cells.columns))
+    )
     names = {column.name for column in wanted} | table.keys()
     for name in cells.columns:
         if name not in names and (name not in sources.values() or name in sources):

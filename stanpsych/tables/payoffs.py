@@ -45,9 +45,9 @@ def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], o
             net = BY_TYPE["net"].candidates(headers)
             if kind != "net" and net and not is_named_as(net[0], "win"):
                 raise InputError(
-                    f"{source.name} has a net outcome ('{net[0]}') but no column '{column.name}'. The model "
-                    f"{model.name} weighs wins and losses apart, and a net outcome of 0 could hide both. Use a model "
-                    f"that needs only the net outcome, or name the column with --column {column.name}=NAME."
+                    f"{source.name} has a net outcome ('{net[0]}') but no column '{column.name}'. "
+                    f"The model {model.name} weighs wins and losses apart, and a net of 0 could hide both. "
+                    f"Use a model that needs only the net, or name the column: --column {column.name}=NAME."
                 )
             raise missing_column(column, source.name, headers)
 

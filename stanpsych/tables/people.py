@@ -151,7 +151,8 @@ def trial_order(
     order, copies = _sorted(rank, kept)
     if twins.any():
         # Numbers that restart repeat throughout a session, with new responses. A slip does not.
-        stray = np.bincount(run, _sorted(place, trials)[1]) < np.bincount(run, trials) / 2
+        repeats, played = np.bincount(run, _sorted(place, trials)[1]), np.bincount(run, trials)
+        stray = (repeats < played / 5) | (repeats < np.minimum(played, 5))
         doubled = np.bincount(run, copies) == np.bincount(run, tied)
         if (wrong := twins & (stray | doubled)[run]).any():
             raise _repeated(cells, place, wrong, "")

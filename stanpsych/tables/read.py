@@ -8,6 +8,7 @@ import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
+from stanpsych.model.interface import ordered_response
 from stanpsych.options import ReadOptions
 from stanpsych.tables import quantities
 from stanpsych.tables.aliases import wanted_columns
@@ -61,7 +62,7 @@ def read_trials(
     trials = selection.kept
     scored = _filter(model, cells, options, run, selection, notes)
     censored = missed & (options.deadline is not None)
-    if "censored" in cells and answers and not learner:
+    if "censored" in cells and answers and limited:
         censored |= read_flags(cells, "censored", selection.kept & ~missed)
     selection.leave_out(missed & ~censored, "no response")
     if learner and not scored[selection.kept].all():
@@ -75,7 +76,7 @@ def read_trials(
             notes += cells.check_spelling(name, selection.kept)
 
     values, option_names = _model_values(model, cells, options, answers, selection.kept, censored, notes)
-    censoring = bool(answers) and not learner and (options.deadline is not None or "censored" in cells)
+    censoring = bool(answers and limited) and (options.deadline is not None or "censored" in cells)
     if answers and limited and (censoring or options.window):
         censored = _limit(model, cells, options, limited, values, censored, selection)
     for name in values:
@@ -122,7 +123,7 @@ def _renamed(cells: Cells) -> list[str]:
 
 def _limited_response(model: Model, options: ReadOptions) -> str | None:
     """The response that a deadline or a window applies to."""
-    name = model.response("response_time") or model.response("real") or model.response("count")
+    name = ordered_response(model)
     if name is None and (options.deadline or options.window):
         raise InputError(
             f"--deadline and --window need a response time or another amount, which {model.name} lacks."

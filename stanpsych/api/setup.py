@@ -61,5 +61,7 @@ def doctor(*, install: bool = False) -> str:
         lines.append(
             f"No usable CmdStan yet. The first fit, or `stanpsych doctor --install`, installs one in {install_prefix()}."
         )
-    lines.append(f"Cache: {cache_folder()} holds {len(builds)} compiled programs ({size / 1e6:.0f} MB). It is safe to delete.")
+    lines.append(
+        f"Cache (safe to delete): {cache_folder()}, with {len(builds)} compiled programs in {size / 1e6:.0f} MB"
+    )
     return "\n".join(lines)

@@ -11,7 +11,9 @@ from pydantic.fields import FieldInfo
 from stanpsych.options import Options
 
 ModelName = Annotated[str, Parameter(help="A model's name (see `stanpsych models`) or the path of its file.")]
-DataFiles = Annotated[list[Path], Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True)]
+DataFiles = Annotated[
+    list[Path], Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True)
+]
 FitFolder = Annotated[Path, Parameter(help="A saved fit.")]
 Overwrite = Annotated[bool, Parameter(help="Replace what an earlier run wrote there.")]
 

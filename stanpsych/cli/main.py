@@ -3,14 +3,21 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
 from stanpsych.cli import fits, setup
 
-COMMANDS = (setup.models, fits.fit, fits.read, fits.code, setup.example, setup.doctor)
+COMMANDS: tuple[Callable[..., int | None], ...] = (
+    setup.models,
+    fits.fit,
+    fits.read,
+    fits.code,
+    setup.example,
+    setup.doctor,
+)
 _INTERRUPTED = 130
 
 

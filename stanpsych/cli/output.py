@@ -13,4 +13,4 @@ def print_table(table: "pd.DataFrame") -> None:
         return f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}"
 
     formats = {"r_hat": "{:.3f}".format, "ess_bulk": "{:.0f}".format, "ess_tail": "{:.0f}".format}
-    print(table.to_string(index=False, float_format=number, formatters=formats, na_rep=""))  # type: ignore[arg-type]
+    print(table.to_string(index=False, float_format=number, formatters=formats, na_rep=""))

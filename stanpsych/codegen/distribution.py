@@ -25,7 +25,9 @@ class DistributionView(DesignView):
         self.adapters = [] if self.functions.batched else [adapt(model, self.functions.density, unless=too_early)]
         arguments = [*self.responses, *(f"{name}_by_case" for name in self.givens), *self.parameter_names]
         self.density = (
-            call(self.adapters[0].name, ["n_cases", *arguments]) if self.adapters else call(self.functions.density.name, arguments)
+            call(self.adapters[0].name, ["n_cases", *arguments])
+            if self.adapters
+            else call(self.functions.density.name, arguments)
         )
         self.between_declarations = [
             *("int batch_size", "data real low_limit", "data real high_limit"),
@@ -44,7 +46,11 @@ class DistributionView(DesignView):
             one_row(argument, argument.name, "batch_row") if argument.name in self.givens else f"{argument.name}_here"
             for argument in others
         ]
-        return call(function.name, arguments) if self.functions.survival else f"log1m_exp({call(function.name, arguments)})"
+        return (
+            call(function.name, arguments)
+            if self.functions.survival
+            else f"log1m_exp({call(function.name, arguments)})"
+        )
 
     @property
     def draw(self) -> str:
@@ -77,5 +83,7 @@ def _noise_draw(column: Column) -> str:
         return "abs(cauchy_rng(0, noise_scale))"
     if column.type == "choice":
         return "discrete_range_rng(1, n_options)"
-    low, high = (f"to_int({end}[here])" if isinstance(end, str) else int(end or 0) for end in (column.lower, column.upper))
+    low, high = (
+        f"to_int({end}[here])" if isinstance(end, str) else int(end or 0) for end in (column.lower, column.upper)
+    )
     return f"discrete_range_rng({low}, {high})"

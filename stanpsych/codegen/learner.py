@@ -39,7 +39,9 @@ class LearnerView(DesignView):
         self.wide = [*self.states, *(name for name, step in functions.steps.items() if step.returns == wide)]
         size = "cols" if functions.batched else "size"
         self.widths = {
-            name: f"{size}({self._example(name)})" if name in functions.starts or name in functions.steps else "n_options"
+            name: f"{size}({self._example(name)})"
+            if name in functions.starts or name in functions.steps
+            else "n_options"
             for name in self.wide
         }
         unchanging = {*LEARNER_CONSTANTS, *functions.steps, *set(self.parameter_names) - self.by_trial}
@@ -58,7 +60,10 @@ class LearnerView(DesignView):
         arguments = [values.get(argument.name, argument.name) for argument in function.arguments]
         if self.functions.batched:
             return call(function.name, arguments)
-        return call(f"{function.name}_batched", ["n_rows", *([width] if function.returns == "vector" else []), *arguments])
+        return call(
+            f"{function.name}_batched",
+            ["n_rows", *([width] if function.returns == "vector" else []), *arguments],
+        )
 
     def _calls(self, values: dict[str, str]) -> Calls:
         functions = self.functions
@@ -92,7 +97,9 @@ class LearnerView(DesignView):
             updates += [f"{state} = {state}_next" for state in self.states]
         return Calls(
             before_trials=before_trials,
-            before_choice=[f"{name} = {parameter(name, 'this_step')}" for name in self.parameter_names if name in self.by_trial]
+            before_choice=[
+                f"{name} = {parameter(name, 'this_step')}" for name in self.parameter_names if name in self.by_trial
+            ]
             + [refresh(name) for name in changing if name in for_choice],
             logits=self._call(functions.logits, values, "n_options"),
             after_choice=[refresh(name) for name in changing if name not in for_choice],

@@ -65,7 +65,11 @@ class DesignView:
         name = str(self.noise_rate)
         if not self.unpooled:
             return f"{name}_typical"
-        return f"{name}_typical[{people}]" if name in self.by_name else f"rep_vector({name}_typical, n_participants)[{people}]"
+        return (
+            f"{name}_typical[{people}]"
+            if name in self.by_name
+            else f"rep_vector({name}_typical, n_participants)[{people}]"
+        )
 
     def _location(self, name: str, typical: str) -> str:
         parameter = self.design.specification.parameters[name]

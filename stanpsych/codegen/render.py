@@ -32,7 +32,9 @@ def render_around(functions: Source, template: str, **context: Any) -> Source:
     at = next(at for at, line in enumerate(lines) if line.text == FUNCTIONS_MARKER)
     first = next((number for number, line in enumerate(functions.lines) if line.text.strip()), 0)
     joined = lines[:at] + functions.lines[first:] + lines[at + 1 :]
-    return Source(tuple(line if line.file else Line(line.text.rstrip(), "", number) for number, line in enumerate(joined, 1)))
+    return Source(
+        tuple(line if line.file else Line(line.text.rstrip(), "", number) for number, line in enumerate(joined, 1))
+    )
 
 
 def view_of(design: Design) -> DistributionView | LearnerView:

@@ -37,7 +37,9 @@ def with_raw_coordinates(design: Design, data: Data, draws: Draws) -> Draws:
     for group in design.groups:
         deviations, roots = draws[f"{group.name}_deviations"], draws[f"{group.name}_root"]
         evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
-        pull = data[f"{group.name}_pull"].T - np.einsum("njk,...nk->...nj", evidence, shared_part(design, group, data, draws))
+        pull = data[f"{group.name}_pull"].T - np.einsum(
+            "njk,...nk->...nj", evidence, shared_part(design, group, data, draws)
+        )
         raw = np.empty_like(deviations)
         for draw in np.ndindex(deviations.shape[:-2]):
             whitener = np.linalg.inv(roots[draw])
@@ -50,7 +52,7 @@ def with_raw_coordinates(design: Design, data: Data, draws: Draws) -> Draws:
 
 def learn_centring(design: Design, data: Data, draws: Draws) -> Data:
     """Fit a normal to each member's posterior and divide out the prior; what remains stands for its likelihood."""
-    learned = {}
+    learned: Data = {}
     for group in design.groups:
         shape = (-1, *draws[f"{group.name}_deviations"].shape[-2:])
         shared = shared_part(design, group, data, draws).reshape(shape)

@@ -17,7 +17,9 @@ _MOST_LEVELS_PAIRED = 6
 
 def level_names(values: pd.Series) -> pd.Series:
     """Values as text, with whole numbers written without a decimal point."""
-    return values.map({value: str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values.unique()})
+    return values.map(
+        {value: str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values.unique()}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +69,7 @@ class Covariate:
     width = 1
 
     def columns(self, table: pd.DataFrame) -> np.ndarray:
-        return (_numbers(self.variable, table)[:, None] - self.centre) / self.scale
+        return np.asarray((_numbers(self.variable, table)[:, None] - self.centre) / self.scale)
 
     def comparisons(self) -> dict[str, np.ndarray]:
         """The slope in the covariate's own units."""
@@ -108,7 +110,7 @@ def term_width(term: Term, codings: Codings) -> int:
 
 def design_matrix(terms: tuple[Term, ...], codings: Codings, table: pd.DataFrame) -> np.ndarray:
     def interact(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+        return np.reshape(left[:, :, None] * right[:, None, :], (len(left), -1))
 
     ones = np.ones((len(table), 1))
     blocks = [reduce(interact, (codings[variable].columns(table) for variable in term), ones) for term in terms]
@@ -124,7 +126,9 @@ def named_effects(terms: tuple[Term, ...], codings: Codings) -> dict[str, np.nda
         for variable in term:
             comparisons = codings[variable].comparisons().items()
             products = {
-                (*labels, label): np.kron(weights, more) for labels, weights in products.items() for label, more in comparisons
+                (*labels, label): np.kron(weights, more)
+                for labels, weights in products.items()
+                for label, more in comparisons
             }
         for labels, weights in products.items():
             label = labels[0] if len(labels) == 1 else " x ".join(f"({part})" for part in labels)

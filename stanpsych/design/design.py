@@ -101,8 +101,20 @@ class Design:
             first = end = slots[-1].columns.stop if slots else 0
             for position, term in enumerate(formula.varying.get(columns, ())):
                 start, end = end, end + term_width(term, self.codings)
-                parts = [parameter, "" if columns == PARTICIPANT else name, f"slope{position}" if term else "", "sd"]
-                slots.append(Slot(parameter=parameter, term=term, columns=range(start, end), sd="_".join(filter(None, parts))))
+                parts = [
+                    parameter,
+                    "" if columns == PARTICIPANT else name,
+                    f"slope{position}" if term else "",
+                    "sd",
+                ]
+                slots.append(
+                    Slot(
+                        parameter=parameter,
+                        term=term,
+                        columns=range(start, end),
+                        sd="_".join(filter(None, parts)),
+                    )
+                )
             if end - first > 1:
                 correlations[f"{parameter}_{name}_correlation_root"] = range(first, end)
         if self.correlated and columns == PARTICIPANT and slots[-1].columns.stop > 1:
@@ -132,8 +144,10 @@ class Design:
 
     def describe(self) -> list[str]:
         lines = [f"pooling: {self.pooling}", *self.specification.describe()]
-        plain = ({}, {PARTICIPANT: (INTERCEPT,)})
-        if any(formula.fixed or formula.same_for_all or formula.varying not in plain for formula in self.formulas.values()):
+        plain: tuple[object, ...] = ({}, {PARTICIPANT: (INTERCEPT,)})
+        if any(
+            formula.fixed or formula.same_for_all or formula.varying not in plain for formula in self.formulas.values()
+        ):
             lines += map(str, self.formulas.values())
         for variable, coding in self.codings.items():
             if isinstance(coding, Factor):
@@ -152,7 +166,9 @@ def read_formulas(specification: Specification, options: ProblemOptions) -> dict
     for formula in map(parse_formula, options.formula):
         name = formula.parameter
         if name not in model.header.parameters:
-            raise InputError(f"--formula: {model.name} has no parameter '{name}'. {suggest(name, model.header.parameters)}")
+            raise InputError(
+                f"--formula: {model.name} has no parameter '{name}'. {suggest(name, model.header.parameters)}"
+            )
         if name not in specification.free:
             raise InputError(f"--formula: '{name}' is fixed. Estimate it with --free {name}, or drop the formula.")
         if name in formulas:
@@ -229,7 +245,9 @@ def _with_formulas(design: Design, given: dict[str, Formula], table: pd.DataFram
                 f"'{name}' has an identity link, so its spread needs a prior in its units: give sd_prior in "
                 f'{design.model.path}, or --prior "{name}_sd=normal(0, 1)".'
             )
-        formulas[name] = replace(formula, fixed=tuple(filter(None, with_margins(formula.fixed, factors))), varying=varying)
+        formulas[name] = replace(
+            formula, fixed=tuple(filter(None, with_margins(formula.fixed, factors))), varying=varying
+        )
     by_trial: set[str] = set()
     if design.model.kind == "learner":
         sessions = table.groupby(session_columns(table), sort=False)

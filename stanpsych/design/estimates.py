@@ -34,7 +34,9 @@ def estimates(design: Design, layout: Layout, table: pd.DataFrame, draws: Draws)
         found |= _spreads(group, draws)
         found |= _members(design, group, layout, table, draws)
     if design.specification.has_guessers:
-        found["guesser"] = estimate(draws["guesser_probability"], "guesser", "probability", participant=layout.participants)
+        found["guesser"] = estimate(
+            draws["guesser_probability"], "guesser", "probability", participant=layout.participants
+        )
     return xr.Dataset(found)
 
 
@@ -58,9 +60,14 @@ def _effects(
         else np.zeros((len(cells), term_width(term, design.codings)))
         for term in formula.fixed
     ]
-    values = design.specification.parameters[name].link.to_natural(centre[..., None] + coefficients @ np.hstack(blocks).T)
+    values = design.specification.parameters[name].link.to_natural(
+        centre[..., None] + coefficients @ np.hstack(blocks).T
+    )
     labels = [", ".join(f"{column}={level}" for column, level in cell.items()) for _, cell in cells.iterrows()]
-    return {f"{name}_effect": effect, f"{name}_cell": estimate(values, name, "cell", **own, **{f"{name}_cells": labels})}
+    return {
+        f"{name}_effect": effect,
+        f"{name}_cell": estimate(values, name, "cell", **own, **{f"{name}_cells": labels}),
+    }
 
 
 def _spreads(group: Group, draws: Draws) -> dict[str, xr.DataArray]:
@@ -81,14 +88,20 @@ def _spreads(group: Group, draws: Draws) -> dict[str, xr.DataArray]:
     return found
 
 
-def _members(design: Design, group: Group, layout: Layout, table: pd.DataFrame, draws: Draws) -> dict[str, xr.DataArray]:
+def _members(
+    design: Design, group: Group, layout: Layout, table: pd.DataFrame, draws: Draws
+) -> dict[str, xr.DataArray]:
     """People's own values on the natural scale; all other deviations on the link scale."""
     deviations, members = draws[f"{group.name}_deviations"], {group.name: layout.members[group.name]}
     found = {}
     for slot in group.slots:
         name, own = slot.parameter, deviations[..., slot.columns]
         if group.name == "participant" and not slot.term:
-            total = own[..., 0] + location(design, name, draws)[..., None] + _between_people(design, name, layout, table, draws)
+            total = (
+                own[..., 0]
+                + location(design, name, draws)[..., None]
+                + _between_people(design, name, layout, table, draws)
+            )
             natural = design.specification.parameters[name].link.to_natural(total)
             found[name] = estimate(natural, name, "participant", **members)
             continue
@@ -111,7 +124,8 @@ def _between_people(design: Design, name: str, layout: Layout, table: pd.DataFra
     def columns(terms: tuple[Term, ...]) -> np.ndarray:
         return np.hstack(
             [
-                design_matrix((term,), design.codings, named.iloc[first]) * all(part.column in constant for part in term)
+                design_matrix((term,), design.codings, named.iloc[first])
+                * all(part.column in constant for part in term)
                 for term in terms
             ]
         )
@@ -119,6 +133,8 @@ def _between_people(design: Design, name: str, layout: Layout, table: pd.DataFra
     total = draws[f"{name}_effects"] @ columns(formula.fixed).T if formula.fixed else 0.0
     for group in design.groups:
         if group.name != "participant" and name in group.parameters and set(group.columns) <= constant:
-            own = draws[f"{group.name}_deviations"][..., layout.member[group.name][first], :][..., group.columns_of(name)]
+            own = draws[f"{group.name}_deviations"][..., layout.member[group.name][first], :][
+                ..., group.columns_of(name)
+            ]
             total = total + (own * columns(formula.varying[group.columns])).sum(axis=-1)
     return total

@@ -51,7 +51,12 @@ def lay_out(design: Design, table: pd.DataFrame) -> Layout:
     arrange = _arrange_steps if design.model.kind == "learner" else _arrange_cases
     own, place = arrange(design, table, person, cells)
     layout = Layout(
-        data=data | own, participants=list(participants), members=members, person=person, member=member, place=place
+        data=data | own,
+        participants=list(participants),
+        members=members,
+        person=person,
+        member=member,
+        place=place,
     )
     layout.data.update(noise_data(design, layout.data))
     return layout
@@ -78,10 +83,12 @@ def _prior_data(design: Design, parameter: Parameter, table: pd.DataFrame) -> Da
     lowest, highest = parameter.prior.support
     limits = np.full(table["participant"].nunique(), highest)
     time = design.model.response("response_time")
-    plain_shift = parameter.is_shift and not (parameter.prior_on_link or design.formulas[name].fixed or design.formulas[name].varying)
-    if plain_shift and time in table and not design.contaminant_scale:
+    plain_shift = parameter.is_shift and not (
+        parameter.prior_on_link or design.formulas[name].fixed or design.formulas[name].varying
+    )
+    if plain_shift and time and time in table and not design.contaminant_scale:
         # With no contaminants, the likelihood is zero beyond the fastest time.
-        limits = np.minimum(limits, table.groupby("participant", sort=False)[time].min().to_numpy())
+        limits = np.minimum(limits, table.groupby("participant", sort=False)[time].min().to_numpy(float))
     data = {
         f"{name}_lower": parameter.bounds[0],
         f"{name}_upper": parameter.bounds[1],
@@ -90,7 +97,10 @@ def _prior_data(design: Design, parameter: Parameter, table: pd.DataFrame) -> Da
         f"{name}_highest": limits if design.pooling == "none" else limits.min(),
     }
     if parameter.sd_prior:
-        data |= {f"{name}_sd_prior": list(parameter.sd_prior.arguments), f"{name}_sd_range": list(parameter.sd_prior.support)}
+        data |= {
+            f"{name}_sd_prior": list(parameter.sd_prior.arguments),
+            f"{name}_sd_range": list(parameter.sd_prior.support),
+        }
     return data
 
 
@@ -100,13 +110,20 @@ def _cell_data(
     """A parameter's cells are the sets of trials that must share its value."""
     name = formula.parameter
     groups = [group for group in design.groups if name in group.parameters]
-    keys = [person if design.pooling == "none" else np.zeros_like(person), *(member[group.name] for group in groups)]
+    keys = [
+        person if design.pooling == "none" else np.zeros_like(person),
+        *(member[group.name] for group in groups),
+    ]
     cell, first = _distinct(keys + [table[variable.column].to_numpy() for variable in formula.variables])
     cells = table.iloc[first]
     fixed = design_matrix(formula.fixed, design.codings, cells)
     data: Data = {f"{name}_n_cells": len(first), f"{name}_person": person[first] + 1}
     if formula.fixed:
-        data |= {f"{name}_n_effects": fixed.shape[1], f"{name}_predictors": fixed, f"{name}_effect_sd": design.effect_sd(name)}
+        data |= {
+            f"{name}_n_effects": fixed.shape[1],
+            f"{name}_predictors": fixed,
+            f"{name}_effect_sd": design.effect_sd(name),
+        }
     for group in groups:
         owner = member[group.name][first]
         slopes = design_matrix(formula.varying[group.columns], design.codings, cells)
@@ -116,7 +133,9 @@ def _cell_data(
     return cell, data
 
 
-def _overlap(fixed: np.ndarray, slopes: np.ndarray, owner: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _overlap(
+    fixed: np.ndarray, slopes: np.ndarray, owner: np.ndarray, trials: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Regress the fixed columns on each member's own: what a member's deviations can mimic, and what is left."""
     weighted = slopes * trials[:, None]
     gram = np.zeros((owner.max() + 1, slopes.shape[1], slopes.shape[1]))
@@ -146,7 +165,9 @@ def _arrange_cases(
     design: Design, table: pd.DataFrame, person: np.ndarray, cells: dict[str, np.ndarray]
 ) -> tuple[Data, dict[str, np.ndarray]]:
     model, people = design.model, person.max() + 1
-    values = {name: to_stan_units(design, name, table[name].to_numpy(float)) for name in model.columns() if name in table}
+    values = {
+        name: to_stan_units(design, name, table[name].to_numpy(float)) for name in model.columns() if name in table
+    }
     situation, first = _distinct([person, *cells.values(), *(values[name] for name in model.columns("given"))])
     answered = all(name in table for name in model.columns("response"))
     censored = table["censored"].to_numpy(bool) if answered and "censored" in table else np.zeros(len(table), bool)
@@ -178,7 +199,9 @@ def _arrange_cases(
         if design.window is not None:
             # The program takes the window as (low, high], and a window of counts includes its lower end.
             low, high = design.window
-            data["window"] = to_stan_units(design, ordered, np.array([np.ceil(low) - 1, np.floor(high)] if whole else [low, high]))
+            data["window"] = to_stan_units(
+                design, ordered, np.array([np.ceil(low) - 1, np.floor(high)] if whole else [low, high])
+            )
     return data, {"case": case, "situation": situation}
 
 
@@ -207,7 +230,9 @@ def _arrange_steps(
         "row_deals": np.zeros((len(lengths), 2), int),
     }
     for name in model.columns():
-        data[name] = to_stan_units(design, name, table[name].to_numpy(float))[trial] if name in table else np.ones(trial.shape)
+        data[name] = (
+            to_stan_units(design, name, table[name].to_numpy(float))[trial] if name in table else np.ones(trial.shape)
+        )
     data |= {f"{name}_cards": [] for name in model.columns("outcome")}
     data |= {f"{name}_cell": cell[trial if name in design.by_trial else trial[0]] + 1 for name, cell in cells.items()}
     return data, {"step": step, "row": row}

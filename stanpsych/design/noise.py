@@ -27,7 +27,9 @@ def noise_data(design: Design, data: dict[str, Any]) -> dict[str, Any]:
         elif column.type == "choice":
             density /= data["n_options"]
         else:
-            low, high = (data[end][situation] if isinstance(end, str) else end or 0 for end in (column.lower, column.upper))
+            low, high = (
+                data[end][situation] if isinstance(end, str) else end or 0 for end in (column.lower, column.upper)
+            )
             density /= high - low + 1
 
     def survival(time: Any) -> Any:

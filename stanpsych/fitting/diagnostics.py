@@ -20,7 +20,9 @@ def flattened(estimates: xr.Dataset) -> Iterator[tuple[pd.DataFrame, np.ndarray]
         prefix = [variable.attrs["label"]] if "label" in variable.attrs else []
         coordinates = product(*(variable[dimension].to_numpy() for dimension in variable.dims[2:]))
         labels = [", ".join([*prefix, *map(str, parts)]) for parts in coordinates]
-        keys = pd.DataFrame({"parameter": variable.attrs["parameter"], "level": variable.attrs["level"], "label": labels})
+        keys = pd.DataFrame(
+            {"parameter": variable.attrs["parameter"], "level": variable.attrs["level"], "label": labels}
+        )
         yield keys, np.moveaxis(variable.to_numpy().reshape(*variable.shape[:2], -1), -1, 0)
 
 
@@ -54,8 +56,18 @@ def mixing_problems(table: pd.DataFrame, lenient_levels: set[str]) -> list[str]:
     for column, words, failing, limit in (
         ("r_hat", "R-hat is above", ~lenient & (table["r_hat"] > STRICT_R_HAT), STRICT_R_HAT),
         ("r_hat", "R-hat is above", lenient & (table["r_hat"] > LENIENT_R_HAT), LENIENT_R_HAT),
-        ("ess_bulk", "Bulk ESS is below", ~lenient & (table["ess_bulk"] < FEWEST_EFFECTIVE), FEWEST_EFFECTIVE),
-        ("ess_tail", "Tail ESS is below", ~lenient & (table["ess_tail"] < FEWEST_EFFECTIVE), FEWEST_EFFECTIVE),
+        (
+            "ess_bulk",
+            "Bulk ESS is below",
+            ~lenient & (table["ess_bulk"] < FEWEST_EFFECTIVE),
+            FEWEST_EFFECTIVE,
+        ),
+        (
+            "ess_tail",
+            "Tail ESS is below",
+            ~lenient & (table["ess_tail"] < FEWEST_EFFECTIVE),
+            FEWEST_EFFECTIVE,
+        ),
     ):
         worst = table[failing].sort_values(column, ascending=column != "r_hat")
         named = [
@@ -63,7 +75,9 @@ def mixing_problems(table: pd.DataFrame, lenient_levels: set[str]) -> list[str]:
             for _, row in worst.head(3).iterrows()
         ]
         if named:
-            problems.append(f"{words} {limit} for {', '.join(named)}" + (f" and {len(worst) - 3} more." if len(worst) > 3 else "."))
+            problems.append(
+                f"{words} {limit} for {', '.join(named)}" + (f" and {len(worst) - 3} more." if len(worst) > 3 else ".")
+            )
     return problems
 
 
@@ -98,7 +112,9 @@ class Diagnostics:
             )
         if self.converged:
             return f"Converged: {figures}."
-        return "\n  ".join([f"NOT CONVERGED, so do not report these estimates: {figures}.", *self.problems, *self.advice])
+        return "\n  ".join(
+            [f"NOT CONVERGED, so do not report these estimates: {figures}.", *self.problems, *self.advice]
+        )
 
 
 def divergence_problem(divergences: int, iterations: int, label: str = "") -> list[str]:

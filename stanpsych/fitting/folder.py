@@ -33,7 +33,13 @@ def _holds_a_fit(path: Path) -> bool:
 
 
 def write(
-    path: Path, record: Record, tree: xr.DataTree, tables: dict[str, pd.DataFrame], files: dict[str, str], *, overwrite: bool
+    path: Path,
+    record: Record,
+    tree: xr.DataTree,
+    tables: dict[str, pd.DataFrame],
+    files: dict[str, str],
+    *,
+    overwrite: bool,
 ) -> Path:
     check_destination(path, overwrite=overwrite)
     text_columns = {
@@ -48,7 +54,9 @@ def write(
             (staging / name).write_text(text, "utf-8")
         # HDF5 can crash on a full disk, where a plain write raises an error.
         (staging / "posterior.nc").write_bytes(tree.to_netcdf(engine="h5netcdf"))
-        (staging / RECORD).write_text(record.model_copy(update={"text_columns": text_columns}).model_dump_json(indent=2), "utf-8")
+        (staging / RECORD).write_text(
+            record.model_copy(update={"text_columns": text_columns}).model_dump_json(indent=2), "utf-8"
+        )
     return path
 
 
@@ -87,4 +95,9 @@ def read(path: Path) -> tuple[Record, xr.DataTree, dict[str, pd.DataFrame], dict
     except OSError as error:
         raise InputError(f"The fit in {path} is damaged: {error}") from None
     found = sorted(file for pattern in _TEXT_FILES for file in path.glob(pattern))
-    return record, tree, tables, {file.relative_to(path).as_posix(): file.read_text("utf-8") for file in found}
+    return (
+        record,
+        tree,
+        tables,
+        {file.relative_to(path).as_posix(): file.read_text("utf-8") for file in found},
+    )

@@ -17,7 +17,9 @@ from stanpsych.tables.trials import Trials
 def pose(model: ModelLike, data: DataLike, options: ProblemOptions) -> Problem:
     specification = specify(find_model(model), options)
     if specification.model.kind != "program" and not specification.free:
-        raise InputError("Every parameter is fixed, so there is nothing to estimate. `stanpsych loglik` scores given values.")
+        raise InputError(
+            "Every parameter is fixed, so there is nothing to estimate. `stanpsych loglik` scores given values."
+        )
     return TrialProblem.read(specification, data, options)
 
 

@@ -20,7 +20,9 @@ def _by_trial(problem: TrialProblem, by_step: np.ndarray) -> np.ndarray:
     return by_step[:, problem.layout.place["step"], problem.layout.place["row"]]
 
 
-def log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: Values, *, digits: int = 9) -> Iterator[np.ndarray]:
+def log_likelihoods(
+    problem: TrialProblem, runner: Runner, coefficients: Values, *, digits: int = 9
+) -> Iterator[np.ndarray]:
     """Each trial's log-likelihood for someone who is not a guesser. An unscored trial has 0."""
     place = problem.layout.place
     for piece in problem.generate(runner, coefficients, "log_lik", digits=digits):
@@ -52,7 +54,10 @@ def replicates(problem: TrialProblem, runner: Runner, coefficients: Values, *, s
         drawn = {name: from_stan_units(design, name, piece["replicates"][..., at]) for at, name in enumerate(responses)}
         if design.deadline is not None:
             late = drawn[limited := str(ordered_response(design.model))] > design.deadline
-            drawn = {name: np.where(late, design.deadline if name == limited else 1, values) for name, values in drawn.items()}
+            drawn = {
+                name: np.where(late, design.deadline if name == limited else 1, values)
+                for name, values in drawn.items()
+            }
             drawn["censored"] = late
         yield drawn
 
@@ -63,7 +68,13 @@ def deals_for(problem: TrialProblem, schedule: ScheduleLike | None, seed: int) -
 
 
 def plays(
-    problem: TrialProblem, runner: Runner, coefficients: Values, deals: Deals, *, seed: int, outcomes: bool = False
+    problem: TrialProblem,
+    runner: Runner,
+    coefficients: Values,
+    deals: Deals,
+    *,
+    seed: int,
+    outcomes: bool = False,
 ) -> Iterator[Values]:
     """A learner's choices, and if asked their outcomes, when it plays the whole task by itself."""
     design = problem.design
@@ -74,7 +85,9 @@ def plays(
         "dealt_by_trial": deals.by_trial,
         **{f"{name}_cards": to_stan_units(design, name, cards) for name, cards in deals.cards.items()},
     }
-    for piece in problem.generate(runner, coefficients, "play", *["outcomes"][:outcomes], seed=seed, more=more, digits=15):
+    for piece in problem.generate(
+        runner, coefficients, "play", *["outcomes"][:outcomes], seed=seed, more=more, digits=15
+    ):
         played = {str(design.model.response("choice")): _by_trial(problem, piece["played"])}
         for name in deals.cards if outcomes else ():
             # Scaling there and back would turn 55 into 55.00000000000001.
@@ -86,5 +99,7 @@ def traces(problem: TrialProblem, runner: Runner, coefficients: Values) -> Itera
     """A learner's states and `probability` before each choice (with a last axis of options), and its named steps."""
     for piece in problem.generate(runner, coefficients, "trace", digits=7):
         yield {
-            name.removesuffix("_trace"): _by_trial(problem, values) for name, values in piece.items() if name.endswith("_trace")
+            name.removesuffix("_trace"): _by_trial(problem, values)
+            for name, values in piece.items()
+            if name.endswith("_trace")
         }

@@ -14,7 +14,13 @@ import pandas as pd
 import xarray as xr
 
 from stanpsych.console import note
-from stanpsych.fitting.diagnostics import Diagnostics, advice, divergence_problem, mixing_problems, mixing_table
+from stanpsych.fitting.diagnostics import (
+    Diagnostics,
+    advice,
+    divergence_problem,
+    mixing_problems,
+    mixing_table,
+)
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.record import Record, versions
@@ -72,7 +78,11 @@ def fit_problem(problem: Problem, options: FitOptions, timings: dict[str, float]
         reading=problem.reading,
         facts=problem.facts,
         diagnostics=diagnostics,
-        sampler={"gradients": whole.run.gradients, "step_size": whole.run.step_size, "metric": whole.run.metric},
+        sampler={
+            "gradients": whole.run.gradients,
+            "step_size": whole.run.step_size,
+            "metric": whole.run.metric,
+        },
         versions=versions(),
         hashes={"model.stan": hashlib.sha256(problem.source.text.encode()).hexdigest()},
         timings=timings,
@@ -92,7 +102,14 @@ def _sample_parts(problem: Problem, program: Program, options: FitOptions) -> li
     with Runner(options.cores) as runner, Meter(len(parts) * planned_iterations(options)) as meter:
 
         def work(number: int) -> _Sampled:
-            return _sample_part(parts[number], program, options, runner, meter, np.random.default_rng([options.seed or 0, number]))
+            return _sample_part(
+                parts[number],
+                program,
+                options,
+                runner,
+                meter,
+                np.random.default_rng([options.seed or 0, number]),
+            )
 
         if len(parts) == 1:
             return [work(0)]
@@ -106,7 +123,12 @@ def _sample_parts(problem: Problem, program: Program, options: FitOptions) -> li
 
 
 def _sample_part(
-    part: Problem, program: Program, options: FitOptions, runner: Runner, meter: Meter, rng: np.random.Generator
+    part: Problem,
+    program: Program,
+    options: FitOptions,
+    runner: Runner,
+    meter: Meter,
+    rng: np.random.Generator,
 ) -> _Sampled:
     judged: list[tuple[int, xr.Dataset, pd.DataFrame]] = []
     lenient = part.lenient_levels()
@@ -136,14 +158,22 @@ def _side_by_side(problem: Problem, done: list[_Sampled]) -> _Sampled:
     length = min(lengths)
     draws = {}
     for name in done[0].run.draws:
-        thinned = [part.run.draws[name][:, np.arange(length) * held // length] for part, held in zip(done, lengths, strict=True)]
+        thinned = [
+            part.run.draws[name][:, np.arange(length) * held // length]
+            for part, held in zip(done, lengths, strict=True)
+        ]
         if name in ("lp__", "n_leapfrog__", "divergent__"):
             draws[name] = np.sum(thinned, axis=0)
         elif not name.endswith("__"):
             draws[name] = np.concatenate(thinned, axis=2)
     estimates = problem.estimates(draws)
     if length == max(lengths):
-        own = [part.mixing.assign(variable=np.repeat(range(len(part.estimates)), [one[0, 0].size for one in part.estimates.values()])) for part in done]
+        own = [
+            part.mixing.assign(
+                variable=np.repeat(range(len(part.estimates)), [one[0, 0].size for one in part.estimates.values()])
+            )
+            for part in done
+        ]
         mixing = pd.concat(own).sort_values("variable", kind="stable", ignore_index=True).drop(columns="variable")
     else:
         mixing = mixing_table(estimates)

@@ -35,7 +35,13 @@ class Fit:
 
     @classmethod
     def of(
-        cls, problem: Problem, record: Record, tree: xr.DataTree, summary: pd.DataFrame, data: Data, points: list[Data]
+        cls,
+        problem: Problem,
+        record: Record,
+        tree: xr.DataTree,
+        summary: pd.DataFrame,
+        data: Data,
+        points: list[Data],
     ) -> "Fit":
         model = problem.specification.model
         files = {

@@ -23,7 +23,9 @@ def density_mode(draws: np.ndarray) -> float:
     if not spread > 1e-12 * max(abs(lower_quartile), 1e-100):
         return float(lower_quartile)
     # A long tail would otherwise take up the whole grid.
-    counts, edges = np.histogram(draws, _GRID, (max(low, lower_quartile - 6 * spread), min(high, upper_quartile + 6 * spread)))
+    counts, edges = np.histogram(
+        draws, _GRID, (max(low, lower_quartile - 6 * spread), min(high, upper_quartile + 6 * spread))
+    )
     bandwidth = 0.9 * min(draws.std(), spread / 1.34) * draws.size ** (-1 / 7)
     peak = gaussian_filter1d(counts.astype(float), bandwidth / (edges[1] - edges[0])).argmax()
     return float((edges[peak] + edges[peak + 1]) / 2)
@@ -52,7 +54,11 @@ def summarise(estimates: xr.Dataset, mixing: pd.DataFrame) -> pd.DataFrame:
         )
         for keys, draws in flattened(estimates)
     ]
-    parts = [pd.concat(centres, ignore_index=True), intervals(estimates).drop(columns=KEYS), mixing.drop(columns=KEYS)]
+    parts = [
+        pd.concat(centres, ignore_index=True),
+        intervals(estimates).drop(columns=KEYS),
+        mixing.drop(columns=KEYS),
+    ]
     return pd.concat(parts, axis=1)
 
 
@@ -69,7 +75,9 @@ def participant_table(summary: pd.DataFrame, tables: dict[str, pd.DataFrame]) ->
     people = trials.groupby("participant", sort=False)
     constant = (people.nunique(dropna=False) == 1).all() if people.ngroups > 1 else pd.Series(dtype=bool)
     table = people.size().rename("trials").to_frame()
-    table = table.join(people.first()[[name for name in constant.index[constant] if name not in ("scored", "censored", "trials")]])
+    table = table.join(
+        people.first()[[name for name in constant.index[constant] if name not in ("scored", "censored", "trials")]]
+    )
     own = summary[summary["level"].isin(["participant", "probability"]) & summary["label"].isin(table.index)]
     for parameter, rows in own.set_index("label").groupby("parameter", sort=False):
         statistics = ["mean"] if (rows["level"] == "probability").all() else ["mean", "sd", "lower", "upper"]

@@ -19,7 +19,7 @@ _SAMPLER_NAMES = {
 
 
 def make_tree(estimates: xr.Dataset, coefficients: Values, draws: Values) -> xr.DataTree:
-    """`posterior` and `sample_stats` have every draw. `latents` (very large variables) and `coefficients` are thinned."""
+    """`posterior` and `sample_stats` have every draw. `latents` (large variables) and `coefficients` are thinned."""
     chains, length = draws["lp__"].shape
     axes = {"chain": np.arange(chains), "draw": np.arange(length)}
     kept = axes["draw"][:: -(-chains * length // MOST_THINNED_DRAWS)]

@@ -147,7 +147,13 @@ class TrialProblem:
         return set() if self.design.pooling == "none" else {"participant", "deviation", "probability"}
 
     def generate(
-        self, runner: Runner, coefficients: Values, *wanted: str, seed: int = 1, more: Data | None = None, digits: int = 9
+        self,
+        runner: Runner,
+        coefficients: Values,
+        *wanted: str,
+        seed: int = 1,
+        more: Data | None = None,
+        digits: int = 9,
     ) -> Iterator[Values]:
         """The program's generated quantities, in pieces, for coefficients whose first axis is the draw.
 

@@ -57,7 +57,11 @@ def ordered_response(model: Model) -> str | None:
 def _defined(model: Model) -> dict[str, Signature]:
     """The functions whose names start with the model's prefix, by the rest of the name."""
     prefix = f"{model.prefix}_"
-    return {found.name.removeprefix(prefix): found for found in find_signatures(model.source) if found.name.startswith(prefix)}
+    return {
+        found.name.removeprefix(prefix): found
+        for found in find_signatures(model.source)
+        if found.name.startswith(prefix)
+    }
 
 
 def _missing(model: Model, what: str, *endings: str) -> InputError:
@@ -86,7 +90,11 @@ def distribution_interface(model: Model) -> DistributionInterface:
         _check_arguments(tail, [ordered_response(model) or responses[0], *others])
         _check_types(model, tail, returns=("real",), batched=False)
     return DistributionInterface(
-        density=density, batched=batched, rng=defined["rng"], cdf=defined.get("lcdf"), survival=defined.get("lccdf")
+        density=density,
+        batched=batched,
+        rng=defined["rng"],
+        cdf=defined.get("lcdf"),
+        survival=defined.get("lccdf"),
     )
 
 

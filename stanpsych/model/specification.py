@@ -124,7 +124,11 @@ def _rates(model: Model, preset: Preset, options: ModelOptions) -> list[str]:
     if options.guessers and not (enumerable or timed):
         raise InputError(f"--guessers needs choices, bounded counts or response times, and {model.name} has none.")
     contaminants = next(choice for choice in (options.contaminants, preset.contaminants, True) if choice is not None)
-    wanted = {CONTAMINANT_RATE: timed and contaminants, LAPSE_RATE: options.lapse, GUESSER_RATE: options.guessers}
+    wanted = {
+        CONTAMINANT_RATE: timed and contaminants,
+        LAPSE_RATE: options.lapse,
+        GUESSER_RATE: options.guessers,
+    }
     return [name for name, on in wanted.items() if on]
 
 
@@ -156,7 +160,7 @@ def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOpt
         raise InputError(f"'{name}' cannot be fixed at {fixed:g}: it lies between {describe_bounds(bounds)}.")
     natural = options.prior.get(name, entry.prior)
     if not (natural or entry.link_prior) and fixed is None and model.kind != "program":
-        raise InputError(f'{model.path}: \'{name}\' needs a prior, such as prior = "normal(0, 1)".')
+        raise InputError(f"{model.path}: '{name}' needs a prior, such as prior = \"normal(0, 1)\".")
     link = Link(entry.link, bounds) if entry.link else Link.for_bounds(bounds)
     # On an identity link no spread is a natural default, since it depends on the parameter's units.
     spread = options.prior.get(f"{name}_sd", entry.sd_prior or (None if link.kind == "identity" else "normal(0, 1)"))

@@ -27,6 +27,11 @@ from stanpsych.stan.toolchain import EXE, Toolchain, toolchain
 
 # CmdStan's main.o is built without AVX. If Eigen aligned memory differently here, the heap would be corrupted.
 _ALIGNED_LIKE_MAIN = "-DEIGEN_MALLOC_ALREADY_ALIGNED=1 -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16"
+# These passes take a third of GCC's time and gain nothing, since Eigen vectorises by hand.
+_QUICKER_GCC = (
+    "-fno-tree-vectorize -fno-unswitch-loops -fno-ipa-cp-clone -fno-peel-loops -fno-split-loops "
+    "-fno-schedule-insns2 -fno-gcse -fno-tree-pta"
+)
 _environment_lock = threading.Lock()
 
 
@@ -69,6 +74,8 @@ def compiler_flags(tools: Toolchain, *, range_checks: bool) -> str:
     # MinGW misaligns the stack for AVX.
     if platform.machine() == "x86_64" and sys.platform != "win32" and not user_chose_cpu:
         flags += ["-march=native", _ALIGNED_LIKE_MAIN]
+    if tools.prefix and sys.platform == "linux":
+        flags.append(_QUICKER_GCC)
     return " ".join(flags)
 
 
@@ -113,7 +120,11 @@ def _compile(source: Source, tools: Toolchain, flags: str, folder: Path) -> None
     (staging / "blocks.json").write_text(json.dumps(blocks), "utf-8")
     # make cannot build in a path with spaces, and cmdstanpy takes its settings from the environment alone.
     short = "/tmp" if os.name == "posix" and re.search(r"[^\w./-]", tempfile.gettempdir()) else None
-    with tempfile.TemporaryDirectory(dir=short) as work, _environment_lock, patch.dict(os.environ, environment):
+    with (
+        tempfile.TemporaryDirectory(dir=short) as work,
+        _environment_lock,
+        patch.dict(os.environ, environment),
+    ):
         copy = shutil.copy(staging / PROGRAM_FILE, work)
         try:
             with cmdstanpy.disable_logging():

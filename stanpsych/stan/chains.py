@@ -48,7 +48,13 @@ def _binary(executable: Path) -> _Binary:
 
 class Chains:
     def __init__(
-        self, runner: Runner, meter: Meter, program: Program, data: Data, starts: list[Data], rng: np.random.Generator
+        self,
+        runner: Runner,
+        meter: Meter,
+        program: Program,
+        data: Data,
+        starts: list[Data],
+        rng: np.random.Generator,
     ) -> None:
         self._runner, self._meter, self._program, self._rng = runner, meter, program, rng
         self.use_data(data)
@@ -68,7 +74,12 @@ class Chains:
         """Adapt the step size alone. An empty window leaves the metric as it was given."""
         windows = {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": iterations - 2}
         # cmdstanpy cannot read a run with under two draws after warm-up.
-        settings = {"iter_warmup": iterations - 2, "iter_sampling": 2, "save_warmup": True, "adapt_delta": acceptance}
+        settings = {
+            "iter_warmup": iterations - 2,
+            "iter_sampling": 2,
+            "save_warmup": True,
+            "adapt_delta": acceptance,
+        }
         stretch = self._run(iterations, True, settings | windows | {"max_treedepth": depth})
         self.step_size = float(np.exp(np.median(np.log(stretch.draws["stepsize__"][:, -1]))))
         return stretch
@@ -81,7 +92,10 @@ class Chains:
         settings = settings | {"seed": int(self._rng.integers(2**31)), "step_size": self.step_size}
         if self.metric is not None:
             metric_file = self._runner.write_json({"inv_metric": self.metric})
-            settings |= {"inv_metric": str(metric_file), "metric": "dense_e" if self.metric.ndim == 2 else "diag_e"}
+            settings |= {
+                "inv_metric": str(metric_file),
+                "metric": "dense_e" if self.metric.ndim == 2 else "diag_e",
+            }
         futures = [
             self._runner.submit(self._run_one, number, point, iterations, geometry, settings)
             for number, point in enumerate(self.points, start=1)
@@ -116,7 +130,11 @@ class Chains:
             except RuntimeError as error:
                 console = "".join(path.read_text("utf-8", "replace") for path in folder.glob("*.txt"))
                 raise StanError(f"Chain {number} failed: {explain_failure(console, self._program.source)}") from error
-        coordinates, positions, gradients = _read_geometry(run.diagnostic_files[0]) if geometry and run.diagnostic_files else ([], np.empty(0), np.empty(0))
+        coordinates, positions, gradients = (
+            _read_geometry(run.diagnostic_files[0])
+            if geometry and run.diagnostic_files
+            else ([], np.empty(0), np.empty(0))
+        )
         stretch = Stretch(
             draws=read_output(run.csv_files[0]),
             coordinates=coordinates,

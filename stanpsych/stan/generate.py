@@ -51,11 +51,20 @@ def generate(
         folder = runner.new_folder()
         np.savetxt(folder / "in.csv", rows, fmt="%.17g", delimiter=",", header=",".join(names), comments="")
         command = [
-            *(str(program.executable), f"id={number}", "random", f"seed={seed % 2**32}", "data", f"file={data_file}"),
+            *(
+                str(program.executable),
+                f"id={number}",
+                "random",
+                f"seed={seed % 2**32}",
+                "data",
+                f"file={data_file}",
+            ),
             *("output", f"file={folder / 'out.csv'}", f"sig_figs={digits}"),
             *("generate_quantities", f"fitted_params={folder / 'in.csv'}"),
         ]
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace")
+        done = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"
+        )
         if done.returncode or ("Exception" in done.stdout and not allow_failures):
             raise StanError(explain_failure(done.stdout, program.source))
         values = read_output(folder / "out.csv")

@@ -62,6 +62,9 @@ class Meter:
                         with output.open("rb") as file:
                             file.seek(offset)
                             text = file.read()
-                        self._watched[folder] = (offset + len(text), lines + text.count(b"\n") - text.count(b"#"))
+                        self._watched[folder] = (
+                            offset + len(text),
+                            lines + text.count(b"\n") - text.count(b"#"),
+                        )
                 done = self._finished + sum(max(lines, 0) for _, lines in self._watched.values())
                 self._display.update(self._task, completed=done, total=self._total, description=self._label)

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import logging
 import os
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
+import cmdstanpy
 import psutil
 import stanio
 
@@ -35,17 +35,15 @@ class Runner:
         self._pool = ThreadPoolExecutor(self.cores)
         self._numbers = itertools.count()
         self._running: set[Future[Any]] = set()
-        # cmdstanpy logs every chain, and warns of warm-up's divergences, unless its logger is already set up.
-        logger = logging.getLogger("cmdstanpy")
-        if not logger.handlers:
-            logger.addHandler(logging.NullHandler())
-            logger.propagate = False
+        # cmdstanpy would log every stretch of every chain.
+        self._muted = cmdstanpy.disable_logging()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+        self._muted.__exit__(None, None, None)
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def submit[T](self, work: Callable[..., T], *arguments: Any) -> Future[T]:

@@ -62,7 +62,12 @@ class _Collected:
 
 
 def sample(
-    chains: Chains, meter: Meter, options: SamplerOptions, *, recentre: Recentre | None, has_mixed: Callable[[Values], bool]
+    chains: Chains,
+    meter: Meter,
+    options: SamplerOptions,
+    *,
+    recentre: Recentre | None,
+    has_mixed: Callable[[Values], bool],
 ) -> Run:
     warm_up(chains, options.warmup, options.adapt_delta, recentre)
     meter.count_divergences(0)

@@ -109,7 +109,9 @@ def _install(prefix: Path) -> None:
 
     async def solve_and_install() -> None:
         records = await rattler.solve(
-            ["conda-forge"], [f"cmdstan {_INSTALLED_VERSION}.*"], virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"],
+            [f"cmdstan {_INSTALLED_VERSION}.*"],
+            virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(records, target_prefix=prefix, execute_link_scripts=False, show_progress=True)
 

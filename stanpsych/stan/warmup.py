@@ -45,7 +45,9 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         else:
             chains.metric = (diagonal_metric if searching else best_metric)(positions, gradients)
         # A chain that was left behind takes up from an earlier point of a sound one.
-        sources = [list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(len(chains.points))]
+        sources = [
+            list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(len(chains.points))
+        ]
         chains.move_to(draws, sources, [-1 if chain in sound else 0 for chain in range(len(sources))])
     learn_metric(chains, chains.tune(for_metric, acceptance=acceptance))
     chains.tune(for_step, acceptance=acceptance)

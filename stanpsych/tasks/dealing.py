@@ -38,11 +38,16 @@ def deal(
 
     `session` numbers each trial's session from 0.
     """
-    sessions, length = session.max() + 1, np.bincount(session).max()
-    chosen = [read_schedule(schedule, model, options)] * sessions if schedule is not None else _infer(model, table, session, options)
+    sessions, length = session.max() + 1, int(np.bincount(session).max())
+    chosen = (
+        [read_schedule(schedule, model, options)] * sessions
+        if schedule is not None
+        else _infer(model, table, session, options)
+    )
     distinct = {id(one): one for one in chosen}
     uses = Counter(map(id, chosen))
-    piles, ranges, by_trial = [], {}, []
+    piles, ranges = [], {}
+    by_trial: list[int] = []
     for key, one in distinct.items():
         # With far more deals than sessions, two people seldom get the same luck.
         count = min(max(_RANDOM_DEALS, 4 * uses[key]), 2000) if one.is_random else 1
@@ -54,14 +59,18 @@ def deal(
         cards=dict(zip(model.columns("outcome"), np.moveaxis(np.concatenate(piles), -1, 0), strict=True)),
         by_trial=np.array(by_trial),
         ranges=np.array([ranges[id(one)] for one in chosen]),
-        description="Payoffs: " + "; ".join(name if len(names) == 1 else f"{name} ({count} sessions)" for name, count in names.items()) + ".",
+        description="Payoffs: "
+        + "; ".join(name if len(names) == 1 else f"{name} ({count} sessions)" for name, count in names.items())
+        + ".",
     )
 
 
 def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tuple[str, ...]) -> list[Schedule]:
     response, columns = str(model.response("choice")), model.columns("outcome")
     rows = list(pd.Series(session).groupby(session).indices.values())
-    if not all(name in table for name in columns) or (response not in table and any(column.type != "choice" for column in columns.values())):
+    if not all(name in table for name in columns) or (
+        response not in table and any(column.type != "choice" for column in columns.values())
+    ):
         if model.header.task == GAMBLING:
             return [read_schedule("traditional", model, options)] * len(rows)
         raise InputError(f"{model.name} needs a payoff table to play the task: give --schedule FILE.")
@@ -77,7 +86,9 @@ def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tupl
     # An option that these sessions never tried takes its outcomes from the others.
     pool = unknown | ~np.isin(choices, choices[unknown])
     for number in set(range(1, len(options) + 1)) - set(choices):
-        raise InputError(f"Nobody chose option {options[number - 1]}, so its payoffs are unknown: give --schedule FILE.")
+        raise InputError(
+            f"Nobody chose option {options[number - 1]}, so its payoffs are unknown: give --schedule FILE."
+        )
     resampled = _schedule(_RESAMPLED, options, outcomes[pool], choices[pool] - 1, np.zeros(pool.sum(), int))
     return [one or resampled for one in found]
 
@@ -87,8 +98,17 @@ def _fixed_sequence(outcomes: pd.DataFrame, options: tuple[str, ...]) -> Schedul
     return _schedule(_OWN, options, outcomes.iloc[trial], option, trial)
 
 
-def _schedule(name: str, options: tuple[str, ...], outcomes: pd.DataFrame, option: np.ndarray, trial: np.ndarray) -> Schedule:
+def _schedule(
+    name: str, options: tuple[str, ...], outcomes: pd.DataFrame, option: np.ndarray, trial: np.ndarray
+) -> Schedule:
     ones = np.ones(len(option))
     return Schedule(
-        name=name, options=options, outcomes=outcomes, option=option, position=trial, weight=ones, shuffle=0 * ones, by_trial=True
+        name=name,
+        options=options,
+        outcomes=outcomes,
+        option=option,
+        position=trial,
+        weight=ones,
+        shuffle=0 * ones,
+        by_trial=True,
     )

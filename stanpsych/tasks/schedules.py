@@ -18,7 +18,9 @@ from stanpsych.tables.quantities import read_losses
 
 type ScheduleLike = str | Path | pd.DataFrame
 
-BUILT_IN = {path.stem.removeprefix("igt_"): path for path in sorted((DATA / "schedules").glob("igt_*.csv"), reverse=True)}
+BUILT_IN = {
+    path.stem.removeprefix("igt_"): path for path in sorted((DATA / "schedules").glob("igt_*.csv"), reverse=True)
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +49,7 @@ class Schedule:
     def _pile(self, option: int, count: int, length: int, rng: np.random.Generator) -> np.ndarray:
         rows = np.flatnonzero(self.option == option)
         listed, first = np.unique(self.position[rows], return_index=True)
+        slots: np.ndarray
         if self.by_trial:
             slots = np.tile(np.searchsorted(listed, np.arange(length), side="right") - 1, (count, 1))
         else:
@@ -97,15 +100,30 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
     if counter:
         cells.refuse(counter, (position < 0) | (position % 1 != 0), "{} is not a whole number from 1.")
         by_option = pd.Series(position).groupby(option)
-        gaps = by_option.transform("min") if counter == "trial" else by_option.transform("max") + 1 - by_option.transform("nunique")
-        cells.refuse(counter, gaps.to_numpy() != 0, "an option's trials must start at 1, and its cards count 1, 2, 3...")
+        gaps = (
+            by_option.transform("min")
+            if counter == "trial"
+            else by_option.transform("max") + 1 - by_option.transform("nunique")
+        )
+        cells.refuse(
+            counter,
+            gaps.to_numpy() != 0,
+            "an option's trials must start at 1, and its cards count 1, 2, 3...",
+        )
     if "probability" in cells:
         totals = pd.Series(weight).groupby([option, position]).transform("sum").to_numpy()
-        cells.refuse("probability", (weight < 0) | (abs(totals - 1) > 0.011), "an option's probabilities must add up to 1.")
+        cells.refuse(
+            "probability",
+            (weight < 0) | (abs(totals - 1) > 0.011),
+            "an option's probabilities must add up to 1.",
+        )
     return Schedule(
         name=name,
         options=options,
-        outcomes=pd.DataFrame({column: _outcome(cells, model, column) for column in model.columns("outcome")}, index=range(len(cells))),
+        outcomes=pd.DataFrame(
+            {column: _outcome(cells, model, column) for column in model.columns("outcome")},
+            index=range(len(cells)),
+        ),
         option=option,
         position=position.astype(int),
         weight=weight,
@@ -118,15 +136,28 @@ def _wanted(model: Model) -> list[Wanted]:
     wanted = [Wanted(name="option", aliases=(str(model.response("choice")), "deck", "choice", "arm"))]
     wanted += [Wanted(name=name, required=False) for name in ("card", "trial", "probability", "shuffle")]
     columns = model.columns("outcome")
-    wanted += [Wanted(name=name, aliases=(*column.aliases, *[column.type][: column.type in BY_TYPE]), required=column.type != "net") for name, column in columns.items()]
+    wanted += [
+        Wanted(
+            name=name,
+            aliases=(*column.aliases, *[column.type][: column.type in BY_TYPE]),
+            required=column.type != "net",
+        )
+        for name, column in columns.items()
+    ]
     types = [column.type for column in columns.values()]
-    return wanted + [replace(BY_TYPE[part], fallbacks=()) for part in ("win", "loss") if "net" in types and part not in types]
+    return wanted + [
+        replace(BY_TYPE[part], fallbacks=()) for part in ("win", "loss") if "net" in types and part not in types
+    ]
 
 
 def _outcome(cells: Cells, model: Model, name: str) -> np.ndarray:
     everything = np.ones(len(cells), bool)
     if name in cells:
-        return read_losses(cells, name, everything, None)[0] if model.columns()[name].type == "loss" else cells.numbers(name)
+        return (
+            read_losses(cells, name, everything, None)[0]
+            if model.columns()[name].type == "loss"
+            else cells.numbers(name)
+        )
     if "win" not in cells or "loss" not in cells:
         raise InputError(f"{cells.title} needs a column '{name}', or both 'win' and 'loss'.")
     return cells.numbers("win") + read_losses(cells, "loss", everything, None)[0]
@@ -134,11 +165,14 @@ def _outcome(cells: Cells, model: Model, name: str) -> np.ndarray:
 
 def _options(cells: Cells, model: Model, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
     column = model.columns()[str(model.response("choice"))]
+    choices: np.ndarray
     if known and set(texts := cells.text("option")) <= set(known):
         choices, names = pd.Index(known).get_indexer(pd.Index(texts)) + 1, known
     else:
         declared = column.model_copy(update={"options": known or column.options})
-        read, names, _ = read_choices(cells, {"option": declared}, {"option": np.ones(len(cells), bool)}, (), from_one=True)
+        read, names, _ = read_choices(
+            cells, {"option": declared}, {"option": np.ones(len(cells), bool)}, (), from_one=True
+        )
         choices = read["option"]
     for number in set(range(1, len(names) + 1)) - set(choices):
         raise InputError(f"{cells.title} gives no payoff for option {names[number - 1]}.")

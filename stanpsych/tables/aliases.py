@@ -7,9 +7,7 @@ from stanpsych.tables.names import Wanted, key
 
 
 def _optional(name: str, aliases: str, fallbacks: str = "") -> Wanted:
-    return Wanted(
-        name=name, aliases=tuple(aliases.split()), fallbacks=tuple(fallbacks.split()), required=False
-    )
+    return Wanted(name=name, aliases=tuple(aliases.split()), fallbacks=tuple(fallbacks.split()), required=False)
 
 
 PARTICIPANT = _optional(
@@ -19,9 +17,7 @@ PARTICIPANT = _optional(
     "id pid ppid ppt pp sub sid vp person person_id worker_id prolific_pid pseudonym observer",
 )
 SESSION = _optional("session", "session_id session_nr session_no session_num session_number", "sess")
-TRIAL = _optional(
-    "trial", "trial_nr trial_no trial_num trial_number", "trial_index trial_idx trial_n trial_count"
-)
+TRIAL = _optional("trial", "trial_nr trial_no trial_num trial_number", "trial_index trial_idx trial_n trial_count")
 
 BY_TYPE = {
     "response_time": _optional(
@@ -59,6 +55,4 @@ def wanted_columns(model: Model, *, responses: bool) -> list[Wanted]:
 
 
 def is_named_as(header: str, column_type: str) -> bool:
-    return key(header) in map(
-        key, (column_type, *BY_TYPE[column_type].aliases, *BY_TYPE[column_type].fallbacks)
-    )
+    return key(header) in map(key, (column_type, *BY_TYPE[column_type].aliases, *BY_TYPE[column_type].fallbacks))

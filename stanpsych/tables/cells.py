@@ -72,9 +72,7 @@ class Cells:
     @cached_property
     def by_source(self) -> list[tuple[Source, slice]]:
         """Each file's rows, which are next to each other."""
-        ends = np.searchsorted(
-            self.origin.source, np.arange(len(self.sources) + 1, dtype=self.origin.source.dtype)
-        )
+        ends = np.searchsorted(self.origin.source, np.arange(len(self.sources) + 1, dtype=self.origin.source.dtype))
         spans = [(source, slice(ends[at], ends[at + 1])) for at, source in enumerate(self.sources)]
         return [(source, span) for source, span in spans if span.stop > span.start]
 
@@ -85,9 +83,7 @@ class Cells:
         known |= {column: column for column in self.columns}
         found = {known[header] for header in called(name, list(known))}
         if len(found) != 1:
-            raise InputError(
-                f"{self.title}: {user} uses '{name}', which is no column. {nearest([name], list(known))}"
-            )
+            raise InputError(f"{self.title}: {user} uses '{name}', which is no column. {nearest([name], list(known))}")
         return found.pop()
 
     def labels(self, name: str) -> Labels:
@@ -100,11 +96,7 @@ class Cells:
     def missing(self, name: str, marks: frozenset[str] = NO_NUMBER) -> Mask:
         """Blank, or marked as NA, null and the like."""
         column = self.columns[name]
-        return (
-            column.where(lambda text: text.lower() in marks)
-            if isinstance(column, Labels)
-            else np.isnan(column)
-        )
+        return column.where(lambda text: text.lower() in marks) if isinstance(column, Labels) else np.isnan(column)
 
     def text(self, name: str, rows: Mask | None = None) -> pd.Series:
         """The cells as typed. A blank one is an error, and so is a slip of typing."""
@@ -118,17 +110,13 @@ class Cells:
         self.refuse(name, labels.where(_SPREADSHEET_ERROR.fullmatch), "{} is a spreadsheet's error.", rows)
         if len(set(map(loosely, labels.texts))) == len(labels.texts):
             return []
-        counts = dict(
-            zip(labels.texts, (labels if rows is None else labels[rows]).counts().tolist(), strict=True)
-        )
+        counts = dict(zip(labels.texts, (labels if rows is None else labels[rows]).counts().tolist(), strict=True))
         usual: dict[str, str] = {}
         notes = []
         for text in sorted(filter(counts.get, counts), key=lambda text: (-counts[text], text)):
             if (other := usual.setdefault(loosely(text), text)) != text:
                 if 4 * counts[text] < counts[other]:
-                    self.refuse(
-                        name, labels.where(text.__eq__), f"{{}} looks like a slip for '{other}'.", rows
-                    )
+                    self.refuse(name, labels.where(text.__eq__), f"{{}} looks like a slip for '{other}'.", rows)
                 notes = [f"'{other}' and '{text}' count as different values of '{name}'."]
         return notes
 
@@ -143,9 +131,7 @@ class Cells:
                 point, comma = readings(text)
                 if np.isnan(point + comma):
                     raise self.error(name, bad, f"{listed([text])} is not a number.")
-                raise self.error(
-                    name, bad, f"'{text}' could be {point:g} or {comma:g}. Give --decimal point or comma."
-                )
+                raise self.error(name, bad, f"'{text}' could be {point:g} or {comma:g}. Give --decimal point or comma.")
             if not allow_missing:
                 raise self.error(name, unread, "a value is missing.")
         return values
@@ -155,9 +141,7 @@ class Cells:
         if name not in self._parsed:
             column = self.columns[name]
             self._parsed[name] = (
-                self._parse(column)
-                if isinstance(column, Labels)
-                else np.where(np.isinf(column), np.nan, column)
+                self._parse(column) if isinstance(column, Labels) else np.where(np.isinf(column), np.nan, column)
             )
         return self._parsed[name]
 
@@ -169,12 +153,8 @@ class Cells:
         values: Floats = certain.take(column.codes)
         for source, span in self.by_source if doubtful.any() else ():
             used = np.flatnonzero(np.bincount(column.codes[span]))
-            if doubtful[used].any() and (
-                mark := self.decimal or self._decimal_mark(pairs[used], source, span)
-            ):
-                values[span] = np.where(doubtful, point if mark == "point" else comma, certain)[
-                    column.codes[span]
-                ]
+            if doubtful[used].any() and (mark := self.decimal or self._decimal_mark(pairs[used], source, span)):
+                values[span] = np.where(doubtful, point if mark == "point" else comma, certain)[column.codes[span]]
         return values
 
     def _decimal_mark(self, pairs: Floats, source: Source, span: slice) -> str | None:

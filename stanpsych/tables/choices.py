@@ -35,9 +35,7 @@ def _unwrap(text: str) -> str:
 def _value(text: str) -> str:
     """One spelling for everything that means the same choice."""
     plain = loosely(_unwrap(text))
-    number = TRUTH.get(
-        plain, next((number for number in readings(plain) if not math.isnan(number)), math.nan)
-    )
+    number = TRUTH.get(plain, next((number for number in readings(plain) if not math.isnan(number)), math.nan))
     return plain if math.isnan(number) else spell(number)
 
 
@@ -64,12 +62,8 @@ def read_choices(
             codings = codings[:1]
         if len(codings) > 1 or (not codings and len(spelt) < _count(declared, 2)):
             # The rows that a filter removed still show how the file is coded.
-            everything = {
-                text for column in labels.values() for text in column.used() if text.lower() not in NO_CHOICE
-            }
-            wider = _codings(
-                {_value(text): _unwrap(text) for text in sorted(everything, reverse=True)}, declared
-            )
+            everything = {text for column in labels.values() for text in column.used() if text.lower() not in NO_CHOICE}
+            wider = _codings({_value(text): _unwrap(text) for text in sorted(everything, reverse=True)}, declared)
             codings = wider if len(wider) == 1 else codings
         values = [set(map(_value, texts)) for texts in used.values()]
         if len(codings) != 1 or (declared is None and len(values) > 1 and not set.intersection(*values)):
@@ -81,9 +75,7 @@ def read_choices(
         choices[name] = numbers.take(column.codes)
         problem = "{} is not among --choices. If it means no response, give it as --missing."
         cells.refuse(name, choices[name] == 0, problem, rows[name])
-    names = (
-        declared if isinstance(declared, tuple) else [f"option {at + 1}" for at in range(len(coding.options))]
-    )
+    names = declared if isinstance(declared, tuple) else [f"option {at + 1}" for at in range(len(coding.options))]
     pairs = sorted((number, value) for value, number in coding.numbers.items())
     meanings = [f"{spelt.get(value, value)} = {names[number - 1]}" for number, value in pairs]
     return choices, coding.options, f"Choices: {listed(meanings, 12, '')}."
@@ -98,11 +90,7 @@ def _given_coding(given: Iterable[str], declared: int | tuple[str, ...] | None) 
     if not options:
         return None
     numbers = {_value(name): number for number, names in enumerate(options, start=1) for name in names}
-    if (
-        len(options) != _count(declared, max(len(options), 2))
-        or len(numbers) < sum(map(len, options))
-        or "" in numbers
-    ):
+    if len(options) != _count(declared, max(len(options), 2)) or len(numbers) < sum(map(len, options)) or "" in numbers:
         raise InputError(
             f"--choices needs {_count(declared, 0) or 'two or more'} different values, one for each option."
         )
@@ -119,8 +107,7 @@ def _codings(spelt: Mapping[str, str], declared: int | tuple[str, ...] | None) -
     count = _count(declared, max(len(values), 2))
     # 'deck_A' and 'Deck 1' are A and 1.
     stems = {
-        value: re.sub(r"^(?:deck|card|option|choice|button|arm)[\W_]*(?=\w)|['\u2032]$", "", value)
-        for value in values
+        value: re.sub(r"^(?:deck|card|option|choice|button|arm)[\W_]*(?=\w)|['\u2032]$", "", value) for value in values
     }
     orders = [[_value(name) for name in names]] if names else []
     if not (orders and set(stems.values()) <= set(orders[0])):
@@ -166,9 +153,7 @@ def _unsettled(
     codings: list[Coding],
 ) -> InputError:
     count = _count(declared, 2)
-    found = "; ".join(
-        f"'{name}' holds {listed(sorted(texts, key=natural_key), 10)}" for name, texts in used.items()
-    )
+    found = "; ".join(f"'{name}' holds {listed(sorted(texts, key=natural_key), 10)}" for name, texts in used.items())
     if len(codings) > 1:
         ways = [",".join(str(start + at) for at in range(count)) for start in (1, 0)]
         return InputError(

@@ -27,7 +27,7 @@ _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 250_000
 _PIECE_BYTES = 2_000_000
 _TEXT, _SHORT, _NUMBER = "category", "S8", "float64"
-_MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:e-?[0-9]+)?")
+_MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:[.,][0-9]+)?(?:e-?[0-9]+)?")
 _GAPS = ["", "NA", "NaN", "nan", "null", "None"]
 
 
@@ -58,8 +58,9 @@ def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options:
     line_end = ord("\n" if "\n" in start else "\r")
     lines = sum(np.count_nonzero(np.frombuffer(piece, dtype=np.uint8) == line_end) for piece in pieces)
     limits.check_shape(int(lines), width, name)
+    mark = "," if separator != "," and re.search(r"[0-9],[0-9]{4}", start) else "."
     try:
-        columns = _parse_in_parallel(pieces, separator, _types(sample, separator, width))
+        columns = _parse_in_parallel(pieces, separator, mark, _types(sample, separator, mark, width))
     except pd.errors.ParserError as error:
         raise InputError(_explain(str(error), name, first_row)) from None
     numbers = np.arange(first_row, first_row + len(columns[0]), dtype=np.int32)
@@ -118,11 +119,7 @@ def _is_aligned(header: str) -> bool:
 def _has_row_names(headers: list[str], sample: list[list[str]], separator: str, *, quoted: bool) -> bool:
     """R writes no header above its row names."""
     rows = [row for row in sample[:-1] or sample if any(row)]
-    if (
-        not rows
-        or any(len(row) != len(headers) + 1 for row in rows)
-        or not any(row[-1].strip() for row in rows)
-    ):
+    if not rows or any(len(row) != len(headers) + 1 for row in rows) or not any(row[-1].strip() for row in rows):
         return False
     names = [row[0] for row in rows]
     # Otherwise the extra field could as well come from a decimal comma or a space inside a value.
@@ -131,7 +128,7 @@ def _has_row_names(headers: list[str], sample: list[list[str]], separator: str, 
     return len(set(names)) == len(names) and (quoted or counted or labelled)
 
 
-def _types(sample: list[list[str]], separator: str, width: int) -> list[str]:
+def _types(sample: list[list[str]], separator: str, mark: str, width: int) -> list[str]:
     """The quickest way to read each column of a long file that loses nothing of what was typed."""
     types = [_TEXT] * width
     if len(sample) < _SAMPLE_ROWS or separator == " ":
@@ -139,7 +136,7 @@ def _types(sample: list[list[str]], separator: str, width: int) -> list[str]:
     for position, column in enumerate(zip(*filter(None, sample[:-1]), strict=False)):
         distinct = set(column).difference(_GAPS)
         measured = len(distinct) > 0.9 * _SAMPLE_ROWS and all(map(_MEASUREMENT.fullmatch, distinct))
-        if measured and (separator == "," or any(len(text.partition(".")[2]) > 3 for text in distinct)):
+        if measured and (separator == "," or any(len(text.partition(mark)[2]) > 3 for text in distinct)):
             types[position] = _NUMBER
         elif all(len(text) < 7 and text.isascii() for text in distinct):
             types[position] = _SHORT
@@ -156,16 +153,16 @@ def _pieces(body: bytes, start: int) -> list[memoryview]:
     return pieces
 
 
-def _parse_in_parallel(pieces: list[memoryview], separator: str, types: list[str]) -> list[Labels | Floats]:
+def _parse_in_parallel(pieces: list[memoryview], separator: str, mark: str, types: list[str]) -> list[Labels | Floats]:
     if len(pieces) > 1:
         # A cut inside quotation marks, or a value unlike the sample, leaves it to the plain way below.
         with suppress(ValueError), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            parts = pool.map(lambda piece: _parse([piece], separator, types), pieces)
+            parts = pool.map(lambda piece: _parse([piece], separator, mark, types), pieces)
             return [_tidy(join(columns)) for columns in zip(*parts, strict=True)]
-    return list(map(_tidy, _parse(pieces, separator, [_TEXT] * len(types))))
+    return list(map(_tidy, _parse(pieces, separator, mark, [_TEXT] * len(types))))
 
 
-def _parse(pieces: list[memoryview], separator: str, types: list[str]) -> list[Labels | Floats]:
+def _parse(pieces: list[memoryview], separator: str, mark: str, types: list[str]) -> list[Labels | Floats]:
     dtypes: Any = dict(enumerate(types))
     gaps: Any = {at: _GAPS for at, kind in enumerate(types) if kind == _NUMBER}
     # A full row in front fixes the width, and its text stops pandas from making a number of 007.
@@ -175,6 +172,7 @@ def _parse(pieces: list[memoryview], separator: str, types: list[str]) -> list[L
         io.BytesIO(content),
         sep=r"\s+" if separator == " " else separator,
         header=None,
+        decimal=mark,
         dtype=dtypes,
         keep_default_na=False,
         na_values=gaps,
@@ -194,15 +192,9 @@ def _column(column: pd.Series, kind: str) -> Labels | Floats:
         texts = distinct.view(_SHORT).tolist()
         if max(map(len, texts)) == 8:
             raise ValueError("a text may have been cut short")
-        return Labels(
-            texts=[text.decode() for text in texts], codes=places.astype(np.min_scalar_type(-len(texts)))
-        )
+        return Labels(texts=[text.decode() for text in texts], codes=places.astype(np.min_scalar_type(-len(texts))))
     texts, codes = column.cat.categories.tolist(), column.cat.codes.to_numpy()
-    return (
-        Labels.of(["", *texts], codes.astype(np.int32) + 1)
-        if codes.min() < 0
-        else Labels(texts=texts, codes=codes)
-    )
+    return Labels.of(["", *texts], codes.astype(np.int32) + 1) if codes.min() < 0 else Labels(texts=texts, codes=codes)
 
 
 def _tidy(column: Labels | Floats) -> Labels | Floats:

@@ -57,9 +57,7 @@ def read_cells(data: DataLike, wanted: Sequence[Wanted], options: ReadOptions | 
         return _recognise(read_frame(data, source.name), source, wanted, options)
     paths, notes = find_files(data)
     paths.sort(key=lambda path: natural_key(str(path)))
-    parts = [
-        read_file(path, label, wanted, options) for path, label in zip(paths, labels_of(paths), strict=True)
-    ]
+    parts = [read_file(path, label, wanted, options) for path, label in zip(paths, labels_of(paths), strict=True)]
     cells = stack(parts)
     return replace(cells, notes=notes + cells.notes)
 
@@ -67,11 +65,7 @@ def read_cells(data: DataLike, wanted: Sequence[Wanted], options: ReadOptions | 
 def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[str]]:
     """The files in the order given, with each folder opened, and a note on what was passed over."""
     given = [data] if isinstance(data, str | os.PathLike) else data
-    if (
-        not isinstance(given, Sequence)
-        or not given
-        or not all(isinstance(path, str | os.PathLike) for path in given)
-    ):
+    if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("The data must be a pandas DataFrame, a file, a folder, or a list of files.")
     paths, notes = [], []
     for path in (Path(path).expanduser() for path in given):
@@ -87,9 +81,7 @@ def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], lis
             paths.append(path)
         else:
             raise InputError(f"There is no file {path}.")
-    limits.refuse_above(
-        limits.MAX_BYTES, sum(path.stat().st_size for path in paths), "bytes", listed(given, 2, "")
-    )
+    limits.refuse_above(limits.MAX_BYTES, sum(path.stat().st_size for path in paths), "bytes", listed(given, 2, ""))
     for path, count in Counter(path.resolve() for path in paths).items():
         if count > 1:
             raise InputError(f"{path} is given twice.")
@@ -136,9 +128,7 @@ def _recognise(grid: Grid, source: Source, wanted: Sequence[Wanted], options: Re
     for position, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=True), start=1):
         if header or as_labels(column).where(bool).any():
             # The brackets keep a repeated header as plausible as its twin.
-            columns[f"{header} ({position})" if header in columns else header or f"column_{position}"] = (
-                column
-            )
+            columns[f"{header} ({position})" if header in columns else header or f"column_{position}"] = column
     found = candidates(wanted, list(columns), options.column)
     headers = {}
     for sought in wanted:
@@ -225,9 +215,7 @@ def _without_furniture(cells: Cells) -> Cells:
             gaps = any(cells.blank(name)[last] and not cells.blank(name)[0] for name in cells.columns)
             totals[last] |= alone and (among_numbers or gaps or column is cells.columns.get("participant"))
     units = np.zeros(len(cells), dtype=bool)
-    tops = [
-        column.at(0) if isinstance(column, Labels) else spell(column[0]) for column in cells.columns.values()
-    ]
+    tops = [column.at(0) if isinstance(column, Labels) else spell(column[0]) for column in cells.columns.values()]
     units[0] = last > 0 and sum(map(bool, tops)) > 1 and all(map(_UNIT.fullmatch, tops))
     counts = {
         "empty rows": np.count_nonzero(empty[:last]),
@@ -243,9 +231,7 @@ def _take(cells: Cells, rows: Mask) -> Cells:
     if rows.all():
         return cells
     origin = Origin(source=cells.origin.source[rows], row=cells.origin.row[rows])
-    return replace(
-        cells, columns={name: column[rows] for name, column in cells.columns.items()}, origin=origin
-    )
+    return replace(cells, columns={name: column[rows] for name, column in cells.columns.items()}, origin=origin)
 
 
 def stack(parts: Sequence[Cells]) -> Cells:
@@ -269,19 +255,14 @@ def stack(parts: Sequence[Cells]) -> Cells:
     def joined(origins: list[Origin]) -> Origin:
         headers = [origin.header for origin in origins if origin.header is not None]
         return Origin(
-            source=np.concatenate(
-                [origin.source + first for origin, first in zip(origins, firsts, strict=False)]
-            ),
+            source=np.concatenate([origin.source + first for origin, first in zip(origins, firsts, strict=False)]),
             row=np.concatenate([origin.row for origin in origins]),
             header=Labels.joined(headers) if headers else None,
         )
 
     gaps = [np.full(len(part), np.nan) for part in parts]
     return Cells(
-        columns={
-            name: join([table.get(name, gap) for table, gap in zip(tables, gaps, strict=True)])
-            for name in names
-        },
+        columns={name: join([table.get(name, gap) for table, gap in zip(tables, gaps, strict=True)]) for name in names},
         sources=[source for part in parts for source in part.sources],
         origin=joined([part.origin for part in parts]),
         origins={name: joined([part.origins[name] for part in parts]) for name in parts[0].origins},

@@ -23,13 +23,9 @@ _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.FloorDiv: np.floor_divide,
     ast.Mod: np.mod,
 }
-_TOKEN = re.compile(
-    r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|&&?|\|\|?|~|\b(?:TRUE|FALSE|true|false)\b"""
-)
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|&&?|\|\|?|~|\b(?:TRUE|FALSE|true|false)\b""")
 _WORDS = {"&": " and ", "|": " or ", "~": " not ", "t": "True", "f": "False"}
-_ALLOWED = (
-    "Use columns, numbers, quoted text, == != < <= > >= in, and, or, not, + - * / // %, .isna() and .notna()."
-)
+_ALLOWED = "Use columns, numbers, quoted text, == != < <= > >= in, and, or, not, + - * / // %, .isna() and .notna()."
 
 
 @dataclass(frozen=True)
@@ -106,9 +102,7 @@ class Filter:
                 return missing if test.startswith("is") else ~missing
             case ast.Name() | ast.Attribute():
                 flags = self._numbers(self._value(node, rows), rows)
-                self._cells.refuse(
-                    self._column(node), (flags > 1) | (flags < 0), "{} is not true or false.", rows
-                )
+                self._cells.refuse(self._column(node), (flags > 1) | (flags < 0), "{} is not true or false.", rows)
                 return np.asarray(flags == 1)
         raise self._error(f"'{ast.unparse(node)}' is not a test. {_ALLOWED}")
 
@@ -149,9 +143,7 @@ class Filter:
             try:
                 self._cells.numbers(value.name, rows & np.isnan(truth), allow_missing=True)
             except InputError as error:
-                raise InputError(
-                    f"{error} {self.title} needs one there; to compare text, quote it."
-                ) from None
+                raise InputError(f"{error} {self.title} needs one there; to compare text, quote it.") from None
             numbers = np.fmax(numbers, truth)
         return numbers
 
@@ -164,9 +156,7 @@ class Filter:
             raise self._error(f"compare with == or with 'in [...]'. {_ALLOWED}")
         equal = np.zeros(len(rows), dtype=bool)
         for item in right if isinstance(right, list) else [right]:
-            equal |= (
-                self._equal(left, item, rows) if isinstance(left, _Column) else self._equal(item, left, rows)
-            )
+            equal |= self._equal(left, item, rows) if isinstance(left, _Column) else self._equal(item, left, rows)
         return equal if isinstance(test, ast.Eq | ast.In) else ~equal
 
     def _equal(self, left: _Value, right: _Value, rows: Mask) -> Mask:

@@ -40,9 +40,7 @@ class Labels:
         positions: dict[str, int] = {}
         moves = [[positions.setdefault(text, len(positions)) for text in part.texts] for part in parts]
         smallest = np.min_scalar_type(-len(positions) - 1)
-        codes = [
-            np.array(moved, dtype=smallest).take(part.codes) for part, moved in zip(parts, moves, strict=True)
-        ]
+        codes = [np.array(moved, dtype=smallest).take(part.codes) for part, moved in zip(parts, moves, strict=True)]
         return cls(texts=list(positions), codes=np.concatenate(codes))
 
     def __len__(self) -> int:
@@ -83,11 +81,7 @@ def as_labels(column: Labels | Floats) -> Labels:
 
 def join(columns: Sequence[Labels | Floats]) -> Labels | Floats:
     numbers = [column for column in columns if not isinstance(column, Labels)]
-    return (
-        np.concatenate(numbers)
-        if len(numbers) == len(columns)
-        else Labels.joined(list(map(as_labels, columns)))
-    )
+    return np.concatenate(numbers) if len(numbers) == len(columns) else Labels.joined(list(map(as_labels, columns)))
 
 
 def natural_key(text: str) -> tuple[str, str]:
@@ -106,7 +100,5 @@ def loosely(text: str) -> str:
 
 def listed(items: Iterable[object], most: int = 6, quote: str = "'") -> str:
     texts = [str(item) for item in items]
-    shown = ", ".join(
-        f"{quote}{text if len(text) <= 60 else text[:57] + '...'}{quote}" for text in texts[:most]
-    )
+    shown = ", ".join(f"{quote}{text if len(text) <= 60 else text[:57] + '...'}{quote}" for text in texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"

@@ -42,9 +42,7 @@ class HeaderRow:
         return -self.earliness
 
 
-def find_header(
-    rows: Sequence[Sequence[str]], wanted: Sequence[Wanted], chosen: Mapping[str, str]
-) -> HeaderRow | None:
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Wanted], chosen: Mapping[str, str]) -> HeaderRow | None:
     widths = [max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0) for row in rows]
     best = None
     for position, row in enumerate(rows[:HEADER_ROWS]):

@@ -47,9 +47,7 @@ def called(name: str, headers: Sequence[str]) -> list[str]:
     return [name] if name in headers else [header for header in headers if key(header) == key(name)]
 
 
-def candidates(
-    wanted: Sequence[Wanted], headers: Sequence[str], chosen: Mapping[str, str]
-) -> dict[str, list[str]]:
+def candidates(wanted: Sequence[Wanted], headers: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[str]]:
     """The plausible headers for each column. One that is chosen or named for a column is no other's alias."""
     found = {name: called(header, headers) if header else [] for name, header in chosen.items()}
     free = [header for header in headers if not any(header in taken for taken in found.values())]

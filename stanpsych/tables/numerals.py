@@ -28,8 +28,7 @@ def _bare(text: str) -> str:
     if not text.isascii():
         # Only width and spacing: full compatibility would turn a superscript into a digit.
         text = "".join(
-            unicodedata.normalize("NFKC", char) if char.isspace() or char >= "\uff00" else char
-            for char in text
+            unicodedata.normalize("NFKC", char) if char.isspace() or char >= "\uff00" else char for char in text
         )
     text = re.sub(r"\s*[$€£¥]\s*", "", text.replace("\u2212", "-").replace("\u2013", "-"))
     if dressed := _DRESSED.fullmatch(text):
@@ -46,11 +45,7 @@ def readings(text: str) -> tuple[float, float]:
     bare = _bare(text)
     values = []
     for mark, form in _FORMS.items():
-        value = (
-            float(re.sub(rf"[^0-9eE+\-{mark}]", "", bare).replace(",", "."))
-            if form.fullmatch(bare)
-            else math.nan
-        )
+        value = float(re.sub(rf"[^0-9eE+\-{mark}]", "", bare).replace(",", ".")) if form.fullmatch(bare) else math.nan
         values.append(value if math.isfinite(value) else math.nan)
     return values[0], values[1]
 
@@ -58,9 +53,7 @@ def readings(text: str) -> tuple[float, float]:
 def marks_shown(pairs: Iterable[tuple[float, float]]) -> set[str]:
     """The decimal marks that some number cannot be read without."""
     return {
-        "point" if math.isnan(comma) else "comma"
-        for point, comma in pairs
-        if math.isnan(point) != math.isnan(comma)
+        "point" if math.isnan(comma) else "comma" for point, comma in pairs if math.isnan(point) != math.isnan(comma)
     }
 
 

@@ -33,9 +33,7 @@ def _typed(cells: Cells, name: str, order: Rows) -> Any:
     if gaps.any() and (gaps & ~cells.missing(name)[order]).any():
         return cells.labels(name)[order].to_array()
     # Words such as 'none' are text where no number stands beside them, and long ids would lose digits.
-    if isinstance(column, Labels) and (
-        gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.texts)
-    ):
+    if isinstance(column, Labels) and (gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.texts)):
         return column[order].to_array() if column[order].where(bool).any() else numbers
     return whole_if_possible(numbers)
 
@@ -73,9 +71,7 @@ def other_columns(
 
 def _check_predictor(cells: Cells, name: str, kept: Mask, *, numeric: bool) -> list[str]:
     missing = cells.missing(name) if numeric else cells.missing(name, NOT_AVAILABLE)
-    cells.refuse(
-        name, missing, "a formula's predictor is missing. Fill it in, or remove the rows with --drop.", kept
-    )
+    cells.refuse(name, missing, "a formula's predictor is missing. Fill it in, or remove the rows with --drop.", kept)
     if numeric:
         return []
     numbers = cells.parsed(name)[kept]

@@ -31,6 +31,10 @@ def _parts(model: Model, name: str, source: Source, options: ReadOptions) -> tup
     return (names["win"], names["loss"]) if names["win"] in headers and not stated else None
 
 
+def has_net(model: Model, cells: Cells, name: str, options: ReadOptions) -> bool:
+    return all(name in source.headers or _parts(model, name, source, options) for source, _ in cells.by_source)
+
+
 def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], options: ReadOptions) -> None:
     for source, span in cells.by_source:
         for column in wanted:
@@ -39,9 +43,7 @@ def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], o
                 continue
             if kind == "net" and _parts(model, column.name, source, options):
                 continue
-            headers = [
-                source.headers.get(name, name) for name in cells.columns if not cells.blank(name)[span].all()
-            ]
+            headers = [source.headers.get(name, name) for name in cells.columns if not cells.blank(name)[span].all()]
             net = BY_TYPE["net"].candidates(headers)
             if kind != "net" and net and not is_named_as(net[0], "win"):
                 raise InputError(
@@ -52,14 +54,10 @@ def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], o
             raise missing_column(column, source.name, headers)
 
 
-def read_net(
-    model: Model, cells: Cells, name: str, rows: Mask, options: ReadOptions
-) -> tuple[Floats, list[str]]:
+def read_net(model: Model, cells: Cells, name: str, rows: Mask, options: ReadOptions) -> tuple[Floats, list[str]]:
     by_parts: dict[tuple[str, str] | None, Mask] = {}
     for source, span in cells.by_source:
-        by_parts.setdefault(_parts(model, name, source, options), np.zeros(len(cells), dtype=bool))[span] = (
-            rows[span]
-        )
+        by_parts.setdefault(_parts(model, name, source, options), np.zeros(len(cells), dtype=bool))[span] = rows[span]
     net, notes = np.zeros(len(cells)), []
     for parts, own in by_parts.items():
         if parts is None:

@@ -23,9 +23,7 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
     columns, notes = dict(cells.columns), []
     ids = cells.labels("participant") if "participant" in cells else file
     if nameless.any():
-        ids = Labels.of(
-            [*ids.texts, *file.texts], np.where(nameless, file.codes + np.int64(len(ids.texts)), ids.codes)
-        )
+        ids = Labels.of([*ids.texts, *file.texts], np.where(nameless, file.codes + np.int64(len(ids.texts)), ids.codes))
         several = len(cells.by_source) > 1
         notes.append(
             "No column names the participant, so "
@@ -48,17 +46,13 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
             else:
                 if same_id:
                     columns["session"] = file if sessions is None else _combine(file, sessions)
-                notes.append(
-                    f"An id in several files is one person in several sessions: {listed(recurring, 3)}."
-                )
+                notes.append(f"An id in several files is one person in several sessions: {listed(recurring, 3)}.")
     return replace(cells, columns=columns | {"participant": ids}, notes=cells.notes + notes)
 
 
 def _combine(first: Labels, second: Labels) -> Labels:
     codes, pairs = pd.factorize(first.codes.astype(np.int64) * len(second.texts) + second.codes)
-    texts = (
-        (first.texts[pair // len(second.texts)], second.texts[pair % len(second.texts)]) for pair in pairs
-    )
+    texts = ((first.texts[pair // len(second.texts)], second.texts[pair % len(second.texts)]) for pair in pairs)
     return Labels.of((f"{one}/{other}" if one and other else "" for one, other in texts), codes)
 
 

@@ -22,9 +22,7 @@ def read_times(cells: Cells, name: str, rows: Mask, unit: str | None, people: In
     seconds, units = values.copy(), set()
     for source, span in cells.by_source:
         if rows[span].any():
-            own = unit or _unit(
-                float(np.median(values[span][rows[span]], overwrite_input=True)), source, name
-            )
+            own = unit or _unit(float(np.median(values[span][rows[span]], overwrite_input=True)), source, name)
             units.add(own)
             if own == "ms":
                 seconds[span] = _thousandth(values[span])
@@ -74,23 +72,15 @@ def read_losses(cells: Cells, name: str, rows: Mask, sign: str | None) -> tuple[
     values = cells.numbers(name, rows)
     positive, negative = rows & (values > 0), rows & (values < 0)
     if sign in ("positive", "negative"):
-        cells.refuse(
-            name, negative if sign == "positive" else positive, f"{{}} is not {sign}, as --loss-sign says."
-        )
+        cells.refuse(name, negative if sign == "positive" else positive, f"{{}} is not {sign}, as --loss-sign says.")
     for _, span in cells.by_source if sign is None else ():
         if positive[span].any() and negative[span].any():
             rarer = np.zeros(len(cells), dtype=bool)
             rarer[span] = min(positive[span], negative[span], key=np.count_nonzero)
-            problem = (
-                "{} differs in sign from the other losses. If both mean a loss, give --loss-sign either."
-            )
+            problem = "{} differs in sign from the other losses. If both mean a loss, give --loss-sign either."
             cells.refuse(name, rarer, problem)
-    written = " and ".join(
-        word for word, found in (("positive", positive), ("negative", negative)) if found.any()
-    )
-    return 0.0 - np.abs(
-        values
-    ), f"Losses are written as {written} numbers." if written else "Every loss is 0."
+    written = " and ".join(word for word, found in (("positive", positive), ("negative", negative)) if found.any())
+    return 0.0 - np.abs(values), f"Losses are written as {written} numbers." if written else "Every loss is 0."
 
 
 def read_counts(cells: Cells, name: str, rows: Mask) -> Floats:
@@ -99,19 +89,13 @@ def read_counts(cells: Cells, name: str, rows: Mask) -> Floats:
         labels = cells.labels(name)
         true, false = (labels.where(lambda text: text.lower() == word) for word in ("true", "false"))  # noqa: B023
         values = np.where(true | false, true, cells.numbers(name, rows & ~true & ~false))
-    cells.refuse(
-        name, (values != np.floor(values)) | (values < 0) | (values >= 2**31), "{} is not a count.", rows
-    )
+    cells.refuse(name, (values != np.floor(values)) | (values < 0) | (values >= 2**31), "{} is not a count.", rows)
     return values
 
 
 def check_bounds(cells: Cells, name: str, column: Column, values: Mapping[str, Floats], rows: Mask) -> None:
     for limit, beyond, word in ((column.lower, np.less, "below"), (column.upper, np.greater, "above")):
         if isinstance(limit, str) and limit in values:
-            cells.refuse(
-                name, beyond(values[name], values[limit]), f"{{}} is {word} that row's '{limit}'.", rows
-            )
+            cells.refuse(name, beyond(values[name], values[limit]), f"{{}} is {word} that row's '{limit}'.", rows)
         elif isinstance(limit, int | float):
-            cells.refuse(
-                name, beyond(values[name], limit), f"{{}} is {word} the model's limit of {limit:g}.", rows
-            )
+            cells.refuse(name, beyond(values[name], limit), f"{{}} is {word} the model's limit of {limit:g}.", rows)

@@ -17,7 +17,7 @@ from stanpsych.tables.choices import NO_CHOICE, read_choices
 from stanpsych.tables.files import DataLike, read_cells
 from stanpsych.tables.labels import Floats, Integers, Mask
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
-from stanpsych.tables.payoffs import check_payoff_columns, read_net
+from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
 from stanpsych.tables.people import identify, runs, trial_order
 from stanpsych.tables.selection import Selection, apply_filter, not_trials, read_flags, unanswered
 from stanpsych.tables.trials import Reading, Trials
@@ -42,11 +42,7 @@ def read_trials(
     learner = model.kind == "learner"
     limited = _limited_response(model, options)
     wanted = wanted_columns(model, responses=responses)
-    cells = (
-        read_wide(model, data, options)
-        if options.wins or options.losses
-        else read_cells(data, wanted, options)
-    )
+    cells = read_wide(model, data, options) if options.wins or options.losses else read_cells(data, wanted, options)
     answers = list(model.columns("response"))
     if not responses and not all(name in cells and not cells.missing(name).all() for name in answers):
         answers = []
@@ -66,9 +62,7 @@ def read_trials(
         censored |= read_flags(cells, "censored", selection.kept & ~missed)
     selection.leave_out(missed & ~censored, "no response")
     if learner and not scored[selection.kept].all():
-        selection.leave_out(
-            _unscored_runs(run, scored & selection.kept), "in sessions with no trial to score"
-        )
+        selection.leave_out(_unscored_runs(run, scored & selection.kept), "in sessions with no trial to score")
     for name in ("participant", "session"):
         if name in cells:
             problem = f"a value is missing. To ignore the column, give --column {name}="
@@ -125,9 +119,7 @@ def _limited_response(model: Model, options: ReadOptions) -> str | None:
     """The response that a deadline or a window applies to."""
     name = ordered_response(model)
     if name is None and (options.deadline or options.window):
-        raise InputError(
-            f"--deadline and --window need a response time or another amount, which {model.name} lacks."
-        )
+        raise InputError(f"--deadline and --window need a response time or another amount, which {model.name} lacks.")
     if options.deadline and options.window and not options.window[0] < options.deadline <= options.window[1]:
         raise InputError("--deadline must lie inside --window.")
     return name
@@ -170,8 +162,8 @@ def _model_values(
     values: dict[str, Any] = {}
     rows = {}
     for name, column in model.columns().items():
-        derived = column.type == "net" and "win" in cells and "loss" in cells
-        if not (name in cells or derived) or (column.role != "given" and not answers):
+        present = has_net(model, cells, name, options) if column.type == "net" else name in cells
+        if not present or (column.role != "given" and not answers):
             continue
         # Without a deadline, the censored rows say what it was.
         stated = options.deadline is None and column.type != "choice"
@@ -223,9 +215,7 @@ def _limit(
             f"this trial is censored, but its '{name}' is not the deadline. "
             "Give --deadline, or ignore the column with --column censored="
         )
-        cells.refuse(
-            "censored", censored & (response != response[selection.kept].max()), problem, selection.kept
-        )
+        cells.refuse("censored", censored & (response != response[selection.kept].max()), problem, selection.kept)
     if choice := model.response("choice"):
         values[choice] = np.where(censored, 1, values[choice])
     if options.window:

@@ -71,9 +71,7 @@ def not_trials(cells: Cells, missed: Mask) -> Mask:
             other |= cells.blank(name) if name == "participant" else cells.missing(name)
     # PsychoPy stamps each part of a trial, answered or not.
     stamps = [cells.blank(name) for name in cells.columns if _PSYCHOPY_TRIAL.search(name)]
-    if stamps := [
-        blank for blank in stamps if np.count_nonzero(blank & ~missed) < np.count_nonzero(~missed) / 2
-    ]:
+    if stamps := [blank for blank in stamps if np.count_nonzero(blank & ~missed) < np.count_nonzero(~missed) / 2]:
         other |= np.sum(stamps, axis=0) > len(stamps) / 2
     if "trial_type" in cells and "time_elapsed" in cells:  # jsPsych names each row's plugin.
         plugins = cells.labels("trial_type").codes
@@ -81,9 +79,7 @@ def not_trials(cells: Cells, missed: Mask) -> Mask:
     return other & missed
 
 
-def apply_filter(
-    model: Model, cells: Cells, option: str, expression: str, rows: Mask
-) -> tuple[Mask, list[str]]:
+def apply_filter(model: Model, cells: Cells, option: str, expression: str, rows: Mask) -> tuple[Mask, list[str]]:
     """Where the expression holds, and notes."""
     test = Filter(option, expression, cells)
     holds, notes = test.holds(rows), []
@@ -95,9 +91,7 @@ def apply_filter(
                 "or --missing for a code that means no response."
             )
         if name in test.compared:
-            notes.append(
-                f"--{option} selects on the response '{name}', and the likelihood does not allow for that."
-            )
+            notes.append(f"--{option} selects on the response '{name}', and the likelihood does not allow for that.")
     return holds, notes
 
 
@@ -105,7 +99,5 @@ def read_flags(cells: Cells, name: str, rows: Mask) -> Mask:
     labels = cells.labels(name)
     true = labels.where(lambda text: text.lower() in ("true", "1", "1.0"))
     false = labels.where(lambda text: text.lower() in ("false", "0", "0.0"))
-    cells.refuse(
-        name, ~true & ~false, f"{{}} is not true or false. To ignore the column, give --column {name}=", rows
-    )
+    cells.refuse(name, ~true & ~false, f"{{}} is not true or false. To ignore the column, give --column {name}=", rows)
     return true

@@ -84,13 +84,9 @@ def read_workbook(content: bytes, name: str, wanted: Sequence[Wanted], options: 
         raise InputError(f"{name} is empty.")
     title = max(headers, key=lambda title: headers[title][0])
     header, sheet = headers[title]
-    rivals = [
-        title for title, (other, _) in headers.items() if other.required == header.required and other.regular
-    ]
+    rivals = [title for title, (other, _) in headers.items() if other.required == header.required and other.regular]
     if len(rivals) > 1 and (header.required or not header.optional):
-        raise InputError(
-            f"{name}: the sheets {listed(rivals)} could each hold the data. Choose one with --sheet."
-        )
+        raise InputError(f"{name}: the sheets {listed(rivals)} could each hold the data. Choose one with --sheet.")
     names, *body = sheet.to_python()[header.position :]
     first_row = (sheet.start or (0, 0))[0] + header.position + 2
     return Grid(

@@ -23,9 +23,7 @@ def read_wide(model: Model, data: DataLike, options: ReadOptions) -> Cells:
     names = {column.type: name for name, column in model.columns("outcome").items()}
     choice = model.response("choice")
     if choice is None or not names.keys() & {"win", "loss", "net"} or isinstance(data, pd.DataFrame):
-        raise InputError(
-            "--wins and --losses go with files of choices, for a model that learns from payoffs."
-        )
+        raise InputError("--wins and --losses go with files of choices, for a model that learns from payoffs.")
     choices = find_files(data)[0]
     wins, losses = (find_files(given)[0] if given else [] for given in (options.wins, options.losses))
     if not len(choices) == len(wins) == len(losses):
@@ -34,12 +32,8 @@ def read_wide(model: Model, data: DataLike, options: ReadOptions) -> Cells:
             f"{len(choices)} of choices, {len(wins)} of wins and {len(losses)} of losses."
         )
     columns = (choice, names.get("win", "win"), names.get("loss", "loss"))
-    sets = sorted(
-        zip(labels_of(choices), choices, wins, losses, strict=True), key=lambda each: natural_key(each[0])
-    )
-    return stack(
-        [_lengthen(dict(zip(columns, paths, strict=True)), label, options) for label, *paths in sets]
-    )
+    sets = sorted(zip(labels_of(choices), choices, wins, losses, strict=True), key=lambda each: natural_key(each[0]))
+    return stack([_lengthen(dict(zip(columns, paths, strict=True)), label, options) for label, *paths in sets])
 
 
 def _lengthen(paths: dict[str, Path], label: str, options: ReadOptions) -> Cells:
@@ -59,9 +53,7 @@ def _lengthen(paths: dict[str, Path], label: str, options: ReadOptions) -> Cells
         _check_same("people", people, own_people, first, file)
         _check_same("trials", list(trials), list(own_trials), first, file)
         row = pd.Index(own_people).get_indexer(pd.Index(people))[person]
-        columns[name] = join([file.columns[header] for header in own_trials.values()])[
-            trial * len(people) + row
-        ]
+        columns[name] = join([file.columns[header] for header in own_trials.values()])[trial * len(people) + row]
         origins[name] = Origin(
             source=np.full(len(row), position),
             row=file.origin.row[row],
@@ -99,16 +91,10 @@ def _trial_columns(file: Cells) -> dict[int, str]:
                 raise InputError(f"{file.title} has two columns for trial {numbered[2]}.")
     trials = max(families.values(), key=len, default={})
     if len(trials) < 2:
-        raise InputError(
-            f"{file.title} is not wide: it needs a numbered column for each trial, as Choice_1, Choice_2."
-        )
+        raise InputError(f"{file.title} is not wide: it needs a numbered column for each trial, as Choice_1, Choice_2.")
     return dict(sorted(trials.items()))
 
 
-def _check_same(
-    what: str, ours: Sequence[object], theirs: Sequence[object], first: Cells, other: Cells
-) -> None:
+def _check_same(what: str, ours: Sequence[object], theirs: Sequence[object], first: Cells, other: Cells) -> None:
     if odd := sorted(map(str, set(ours) ^ set(theirs)), key=natural_key):
-        raise InputError(
-            f"{first.title} and {other.title} must have the same {what}, but only one has {listed(odd)}."
-        )
+        raise InputError(f"{first.title} and {other.title} must have the same {what}, but only one has {listed(odd)}.")

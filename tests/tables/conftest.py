@@ -39,9 +39,7 @@ def read(models, tmp_path_factory):
         if isinstance(data, str | bytes):
             path.write_bytes(data.replace("|", "\n").encode() if isinstance(data, str) else data)
             data = path
-        return read_trials(
-            models[model], data, ReadOptions.of(**options), predictors=predictors, responses=responses
-        )
+        return read_trials(models[model], data, ReadOptions.of(**options), predictors=predictors, responses=responses)
 
     return read
 

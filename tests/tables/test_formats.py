@@ -85,9 +85,7 @@ def test_a_faulty_file_is_refused_with_the_cause(read, content, message):
 def test_options_settle_what_a_file_leaves_open(read):
     assert list(read("times", "participant;rt|1;500|1;1.250", decimal="comma").table.rt) == [0.5, 1.25]
     assert list(read("times", "rt,latency|0.5,0.6", column="rt=LATENCY").table.rt) == [0.6]
-    assert read("times", "id,rt\n{},0.5".format("Юля").encode("cp1251"), encoding="cp1251").participants == [
-        "Юля"
-    ]
+    assert read("times", "id,rt\n{},0.5".format("Юля").encode("cp1251"), encoding="cp1251").participants == ["Юля"]
     with pytest.raises(InputError, match="--encoding"):
         read("times", CLEAN, encoding="klingon")
     with pytest.raises(InputError, match="Did you mean 'rt'"):
@@ -152,9 +150,7 @@ def test_spss_labels_name_the_levels(read, tmp_path):
 
 
 def test_a_dataframe_is_read_and_left_alone(read):
-    frame = pd.DataFrame(
-        {"Subject": pd.Categorical(["b", "a", "a"]), "rt": pd.array([500, None, 600], "Int64")}
-    )
+    frame = pd.DataFrame({"Subject": pd.Categorical(["b", "a", "a"]), "rt": pd.array([500, None, 600], "Int64")})
     frame = frame.assign(clicks=[[1], [2], [3]]).set_index("Subject")
     before = frame.copy()
     table = read("times", frame).table
@@ -163,16 +159,15 @@ def test_a_dataframe_is_read_and_left_alone(read):
     pd.testing.assert_frame_equal(frame, before)
 
 
-@pytest.mark.parametrize(
-    "late", [{}, {"id": "a much longer id"}, {"note": "two\nlines\n" * 3000}, {"rt": "-"}]
-)
-def test_a_long_file_read_in_pieces_loses_nothing(read, monkeypatch, late):
+@pytest.mark.parametrize("late", [{}, {"id": "a much longer id"}, {"note": "two\nlines\n" * 3000}, {"rt": "-"}])
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
+def test_a_long_file_read_in_pieces_loses_nothing(read, monkeypatch, late, form):
     monkeypatch.setattr(delimited, "_PIECE_BYTES", 20_000)
     rt = 0.3 + np.random.default_rng(1).random(3000)
     frame = pd.DataFrame({"id": "007", "note": "plain text", "rt": rt}, dtype=object)
     for name, value in late.items():
         frame.loc[2999, name] = value
-    table = read("times", frame.to_csv(index=False).encode()).table
+    table = read("times", frame.infer_objects().to_csv(index=False, **form).encode()).table
     frame = frame[frame.rt != "-"]
     assert table[["participant", "note", "rt"]].to_numpy().tolist() == [
         [name, note.strip(), time] for name, note, time in frame.to_numpy()

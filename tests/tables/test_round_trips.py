@@ -105,9 +105,7 @@ def test_the_print_out_reads_back_without_options(read, model, options, frame):
 @given(seed=st.integers(0, 2**32))
 def test_order_changes_nothing_when_trial_numbers_restart(read, seed):
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {"id": np.repeat(["b", "a"], 30), "trial": np.arange(60) % 10, "rt": rng.random(60) + 0.2}
-    )
+    frame = pd.DataFrame({"id": np.repeat(["b", "a"], 30), "trial": np.arange(60) % 10, "rt": rng.random(60) + 0.2})
     frame["cue"] = rng.choice(["x", "y", "3"], 60)
     shuffled = frame.sample(frac=1, random_state=rng)
     pd.testing.assert_frame_equal(read("times", shuffled).table, read("times", frame).table)

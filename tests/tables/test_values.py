@@ -6,9 +6,7 @@ from stanpsych.errors import InputError
 
 
 def decks(values, losses=(0, -50, 0, -250)):
-    return "deck,win,loss|" + "|".join(
-        f"{deck},100,{loss}" for deck, loss in zip(values, losses, strict=False)
-    )
+    return "deck,win,loss|" + "|".join(f"{deck},100,{loss}" for deck, loss in zip(values, losses, strict=False))
 
 
 def answers(*values):
@@ -234,5 +232,6 @@ def test_a_design_needs_no_responses(read):
         tuple("ABCD"),
     )
     assert list(read("counts", "k,n|,10|,20", responses=False).table.n) == [10, 20]
+    assert "net" not in read("net_only", "deck,win|A,100", responses=False).table
     with pytest.raises(InputError, match="no column 'n'"):
         read("counts", "id|1", responses=False)

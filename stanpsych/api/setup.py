@@ -59,7 +59,7 @@ def doctor(*, install: bool = False) -> str:
         ]
     else:
         lines.append(
-            f"No usable CmdStan yet. The first fit, or `stanpsych doctor --install`, installs one in {install_prefix()}."
+            f"No usable CmdStan. The first fit, or `stanpsych doctor --install`, puts one in {install_prefix()}."
         )
     lines.append(
         f"Cache (safe to delete): {cache_folder()}, with {len(builds)} compiled programs in {size / 1e6:.0f} MB"

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,26 +98,21 @@ def toolchain() -> Toolchain:
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prefix.parent / "install.lock"):
         if not find_toolchain():
-            _install(prefix)
+            note(f"Installing CmdStan and a C++ compiler from conda-forge in {prefix} (about 200 MB, once).")
+            install_packages(prefix, [f"cmdstan {_INSTALLED_VERSION}.*"])
     if found := find_toolchain():
         return found
     raise StanpsychError(f"The CmdStan installed in {prefix} is not usable. `stanpsych doctor` says more.")
 
 
-def _install(prefix: Path) -> None:
-    from concurrent.futures import ThreadPoolExecutor
-
+def install_packages(prefix: Path, specifications: Sequence[str]) -> None:
+    """Make a conda environment, whose file `.complete` shows that it is whole."""
     import rattler
 
     async def solve_and_install() -> None:
-        records = await rattler.solve(
-            ["conda-forge"],
-            [f"cmdstan {_INSTALLED_VERSION}.*"],
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
+        records = await rattler.solve(["conda-forge"], specifications, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(records, target_prefix=prefix, execute_link_scripts=False, show_progress=True)
 
-    note(f"Installing CmdStan and a C++ compiler from conda-forge in {prefix} (about 200 MB, once).")
     shutil.rmtree(prefix, ignore_errors=True)
     try:
         # A notebook's own event loop is already running in this thread.
@@ -123,7 +120,7 @@ def _install(prefix: Path) -> None:
             thread.submit(asyncio.run, solve_and_install()).result()
     except Exception as error:
         raise StanpsychError(
-            f"Could not install CmdStan from conda-forge: {error}\n"
+            f"Could not install {', '.join(specifications)} from conda-forge: {error}\n"
             "Check the network, or install CmdStan yourself and set CMDSTAN to its folder."
         ) from error
     # GCC's specs file names the prefix unquoted, which breaks linking under a path with spaces.

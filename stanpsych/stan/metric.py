@@ -36,6 +36,14 @@ def best_metric(positions: np.ndarray, gradients: np.ndarray) -> np.ndarray:
     return np.asarray((dense + dense.T) / 2)
 
 
+def is_near_normal(positions: np.ndarray, gradients: np.ndarray) -> bool:
+    """A normal posterior's gradient is a linear function of the position."""
+    positions, gradients = positions - positions.mean(axis=0), gradients - gradients.mean(axis=0)
+    residuals = gradients - positions @ np.linalg.lstsq(positions, gradients)[0]
+    unexplained = np.linalg.lstsq(gradients, residuals)[0]
+    return bool(np.linalg.eigvals(unexplained).real.max() < 0.1)
+
+
 def _power(symmetric: np.ndarray, exponent: float) -> np.ndarray:
     values, axes = np.linalg.eigh(symmetric)
     return np.asarray((axes * np.maximum(values, 1e-12) ** exponent) @ axes.T)

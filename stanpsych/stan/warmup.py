@@ -6,7 +6,7 @@ import numpy as np
 
 from stanpsych.stan.chains import Chains, Stretch
 from stanpsych.stan.generate import Values
-from stanpsych.stan.metric import best_metric, diagonal_metric
+from stanpsych.stan.metric import best_metric, diagonal_metric, is_near_normal
 from stanpsych.stan.runner import Data
 
 type Recentre = Callable[[Data, Values], tuple[Data, Values]]
@@ -16,6 +16,9 @@ type Recentre = Callable[[Data, Values], tuple[Data, Values]]
 _SEARCH = ((0.05, 5), (0.07, 6))
 _CENTRE = ((0.13, 7), (0.25, 8))
 _METRIC_SHARE, _STEP_SHARE = 0.3, 0.2
+# In few dimensions the acceptance rate allows steps so long that chains bounce off a curved tail, often with no
+# divergence to show it, and intervals come out too narrow.
+_FEW_DIMENSIONS, _CAREFUL_STEP = 30, 0.2
 
 
 def stage_lengths(iterations: int) -> list[int]:
@@ -49,12 +52,12 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
             list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(len(chains.points))
         ]
         chains.move_to(draws, sources, [-1 if chain in sound else 0 for chain in range(len(sources))])
-    learn_metric(chains, chains.tune(for_metric, acceptance=acceptance))
+    stretch = chains.tune(for_metric, acceptance=acceptance)
+    positions, gradients = _pooled(stretch.positions), _pooled(stretch.gradients)
+    chains.metric = best_metric(positions, gradients)
     chains.tune(for_step, acceptance=acceptance)
-
-
-def learn_metric(chains: Chains, stretch: Stretch) -> None:
-    chains.metric = best_metric(_pooled(stretch.positions), _pooled(stretch.gradients))
+    if positions.shape[1] <= _FEW_DIMENSIONS and not is_near_normal(positions, gradients):
+        chains.step_size = min(chains.step_size, _CAREFUL_STEP)
 
 
 def _pooled(values: np.ndarray) -> np.ndarray:

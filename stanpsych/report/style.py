@@ -1,0 +1,64 @@
+"""How every figure looks: readable in grey and to the colour-blind, with users' text as text."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours. Data are black, the model is blue, and a flag is a vermilion diamond.
+DATA, MODEL, BAND, FLAG, QUIET = "#1a1a1a", "#0072b2", "#b9d9ec", "#d55e00", "#8a8a8a"
+SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+WIDTH = 9.0
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "font.size": 9.5,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#555555",
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    """A figure that is drawn only when it is wanted."""
+
+    name: str
+    """For its file, and for `stanpsych.plot`."""
+    title: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def styled[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Draw in the house style, and leave the user's own settings alone."""
+
+    @functools.wraps(draw)
+    def in_style(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            return draw(*arguments, **keywords)
+
+    return in_style
+
+
+def panels(count: int, *, columns: int = 4, height: float = 2.2, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    """A grid of `count` panels, each `height` inches tall."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(min(WIDTH, 1 + 3.6 * columns), rows * height + 0.5), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for at in range(count, len(axes)):
+        axes[at].remove()
+        axes[at - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]

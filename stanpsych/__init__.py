@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from stanpsych.errors import InputError, StanpsychError
 
 if TYPE_CHECKING:
+    from stanpsych.api.authoring import functions as functions
     from stanpsych.api.fits import code as code
     from stanpsych.api.fits import fit as fit
     from stanpsych.api.fits import load as load
@@ -14,13 +15,18 @@ if TYPE_CHECKING:
     from stanpsych.api.setup import doctor as doctor
     from stanpsych.api.setup import example as example
     from stanpsych.api.setup import models as models
+    from stanpsych.api.simulating import loglik as loglik
+    from stanpsych.api.simulating import simulate as simulate
+    from stanpsych.api.simulating import trace as trace
     from stanpsych.fitting.result import Fit as Fit
 
 # Imported on first use, so that the command line starts quickly.
 _EXPORTS = {
+    "api.authoring": ("functions",),
     "api.fits": ("code", "fit", "load"),
     "api.reading": ("read",),
     "api.setup": ("describe", "doctor", "example", "models"),
+    "api.simulating": ("loglik", "simulate", "trace"),
     "fitting.result": ("Fit",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -16,6 +16,14 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {holder} is not a folder that you can write to.")
 
 
+def check_new_file(path: Path, *, overwrite: bool) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Choose another name.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --overwrite.")
+    check_writable(path)
+
+
 def _beside(path: Path, purpose: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.{purpose}")

@@ -37,6 +37,15 @@ def _range(value: Any) -> Any:
     return low, high
 
 
+def _per_person(value: Any) -> Any:
+    """Accept '1,2,3', arrays and Series. A Series goes by its index, unless that only counts its rows."""
+    if isinstance(value, str) and "," in value:
+        return value.split(",")
+    if isinstance(value, Mapping) or (hasattr(value, "items") and type(value.index).__name__ != "RangeIndex"):
+        return {str(person): one for person, one in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -45,6 +54,7 @@ type Named[T] = Annotated[dict[str, T], BeforeValidator(_assignments)]
 type Many[T] = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
 type Range = Annotated[tuple[float, float], BeforeValidator(_range)]
 type Number = Annotated[float, Field(allow_inf_nan=False)]
+type GivenValue = Annotated[Number | tuple[Number, ...] | dict[str, Number], BeforeValidator(_per_person)]
 type Pooling = Literal["none", "partial", "complete"]
 
 
@@ -52,7 +62,11 @@ class Options(BaseModel):
     """A field's docstring is its help text."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, ser_json_inf_nan="strings", defer_build=True
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        ser_json_inf_nan="strings",
+        defer_build=True,
     )
 
     @classmethod
@@ -154,8 +168,36 @@ class SamplerOptions(Options):
     """Cores to use. Default: all that are available."""
 
 
+class ValueOptions(Options):
+    """Given values."""
+
+    set: Named[GivenValue] = {}
+    """A parameter's value, as w=0.4, or one for each person, as w=0.2,0.5. To scatter simulated people, w_sd=0.5."""
+
+
+class SizeOptions(Options):
+    """What to simulate."""
+
+    participants: Annotated[int, Field(ge=1)] | None = None
+    """Number of people. Default: one, or a fit's own."""
+    trials: Annotated[int, Field(ge=1)] | None = None
+    """Trials for each person. Default: 100, or a fit's own."""
+    decimals: Annotated[int, Field(ge=0)] | None = None
+    """Round continuous responses: 3 gives times to the millisecond."""
+    seed: Annotated[int, Field(ge=0)] | None = None
+    """Gives the same data again. Default: random."""
+
+
 class ProblemOptions(ModelOptions, ReadOptions):
     """Everything that defines a posterior."""
+
+
+class LoglikOptions(ValueOptions, ProblemOptions):
+    """Everything that defines a log-likelihood."""
+
+
+class SimulateOptions(SizeOptions, LoglikOptions):
+    """Everything that defines a simulation."""
 
 
 class FitOptions(SamplerOptions, ProblemOptions):

@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
-from stanpsych.cli import fits, setup
+from stanpsych.cli import fits, setup, simulating
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     setup.models,
     fits.fit,
     fits.read,
     fits.code,
+    simulating.simulate,
+    simulating.loglik,
+    simulating.trace,
     setup.example,
     setup.doctor,
 )

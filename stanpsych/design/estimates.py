@@ -100,7 +100,7 @@ def _members(
             total = (
                 own[..., 0]
                 + location(design, name, draws)[..., None]
-                + _between_people(design, name, layout, table, draws)
+                + between_people(design, name, layout, table, draws)
             )
             natural = design.specification.parameters[name].link.to_natural(total)
             found[name] = estimate(natural, name, "participant", **members)
@@ -113,7 +113,7 @@ def _members(
     return found
 
 
-def _between_people(design: Design, name: str, layout: Layout, table: pd.DataFrame, draws: Draws) -> np.ndarray | float:
+def between_people(design: Design, name: str, layout: Layout, table: pd.DataFrame, draws: Draws) -> np.ndarray | float:
     """What a person owes to their group, age or site: the effects that never change within anyone."""
     formula, named = design.formulas[name], design.with_names(table)
     if formula.columns == ["participant"]:

@@ -1,0 +1,85 @@
+"""The commands that run a model forwards."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+import stanpsych
+from stanpsych.atomic import check_new_file, replacing_file
+from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, Overwrite, with_options
+from stanpsych.options import ModelOptions, ReadOptions, SizeOptions, ValueOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+OutFile = Annotated[Path | None, Parameter(help="A new CSV file. Default: standard output.")]
+Design = Annotated[Path | None, Parameter(help="A file of trials. Any responses in it are replaced.")]
+Schedule = Annotated[
+    str | None, Parameter(help="A learner's payoffs: a CSV file, or for the IGT traditional, shuffled or modified.")
+]
+
+
+@with_options(ValueOptions, SizeOptions, ModelOptions, ReadOptions)
+def simulate(
+    model: Annotated[str, Parameter(help="A model's name or file, or the folder of a fit.")],
+    /,
+    *,
+    design: Design = None,
+    schedule: Schedule = None,
+    out: OutFile = None,
+    truth: Annotated[Path | None, Parameter(help="A new CSV file for the true values.")] = None,
+    overwrite: Overwrite = False,
+    **options: Any,
+) -> None:
+    """Simulate trials from given values, from the prior or from a fit."""
+    files = [path for path in (out, truth) if path]
+    if len({path.resolve() for path in files}) < len(files):
+        raise stanpsych.InputError("--out and --truth must be different files.")
+    for path in files:
+        check_new_file(path, overwrite=overwrite)
+    trials, values = stanpsych.simulate(model, design=design, schedule=schedule, with_truth=True, **options)
+    if truth:
+        _write(values, truth)
+    _write(trials, out)
+
+
+@with_options(ValueOptions, ModelOptions, ReadOptions)
+def loglik(
+    model: ModelName,
+    data: DataFiles,
+    /,
+    *,
+    pointwise: Annotated[bool, Parameter(help="Print the trials as CSV, each with its own log-likelihood.")] = False,
+    **options: Any,
+) -> None:
+    """Print the total log-likelihood at given values."""
+    if pointwise:
+        _write(stanpsych.loglik(model, data, pointwise=True, **options), None)
+    else:
+        print(f"{stanpsych.loglik(model, data, **options):.6f}")
+
+
+def trace(
+    fit: FitFolder,
+    /,
+    *,
+    out: OutFile = None,
+    draws: Annotated[int, Parameter(help="How many posterior draws to average over.")] = 200,
+    overwrite: Overwrite = False,
+) -> None:
+    """Tabulate a fitted learner's states, prediction errors and choice probabilities, trial by trial."""
+    if out:
+        check_new_file(out, overwrite=overwrite)
+    _write(stanpsych.trace(fit, draws=draws), out)
+
+
+def _write(table: "pd.DataFrame", path: Path | None) -> None:
+    from stanpsych.tables.csv_text import write_csv
+
+    if path is None:
+        write_csv(table, sys.stdout)
+        return
+    with replacing_file(path) as staging:
+        write_csv(table, staging)

@@ -1,0 +1,258 @@
+"""Simulate a data set through a model file's own functions: from given values, from the prior or from a fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.console import note
+from stanpsych.design.centring import location
+from stanpsych.design.design import read_formulas
+from stanpsych.design.estimates import between_people
+from stanpsych.design.formula import PARTICIPANT
+from stanpsych.errors import InputError
+from stanpsych.fitting.diagnostics import KEYS, flattened
+from stanpsych.fitting.predictions import deals_for, plays, replicates
+from stanpsych.fitting.prior_draws import check_runs_forwards, new_deviations, prior_coefficients
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem, check_functions
+from stanpsych.model.file import Model
+from stanpsych.model.specification import CONTAMINANT_RATE, GUESSER_RATE, Specification, specify
+from stanpsych.options import ModelOptions, ReadOptions, SimulateOptions
+from stanpsych.stan.generate import Values, joined
+from stanpsych.stan.runner import Runner
+from stanpsych.studies.blank_trials import (
+    DEFAULT_TRIALS,
+    blank_trials,
+    counted_out,
+    numbered,
+    read_design,
+    without_responses,
+)
+from stanpsych.studies.given_values import Given, given_coefficients, unpooled_options
+from stanpsych.tables.other_columns import whole_if_possible
+from stanpsych.tables.read import DataLike
+from stanpsych.tables.trials import Trials
+from stanpsych.tasks.schedules import ScheduleLike
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation:
+    trials: pd.DataFrame
+    """As a user's file would hold them."""
+    truth: pd.DataFrame
+    """A `value` under the same `parameter`, `level` and `label` as in a fit's summary."""
+
+
+def simulate_model(
+    model: Model, design: DataLike | None, schedule: ScheduleLike | None, options: SimulateOptions
+) -> Simulation:
+    _check_request(model, design, schedule, options)
+    rng = np.random.default_rng(options.seed)
+    given = {name: value for name, value in options.set.items() if name not in model.columns("given")}
+    if given:
+        options = unpooled_options(model, options, given)
+        if model.response("response_time") and not options.contaminants and model.kind == "distribution":
+            # A share of 0 gives the same draws as no mixture, from the program that a fit compiles anyway.
+            options = options.model_copy(update={"contaminants": True})
+            given[CONTAMINANT_RATE] = 0.0
+    specification = specify(model, options)
+    check_functions(specification)
+    formulas = read_formulas(specification, options).values()
+    predictors = {column for formula in formulas for column in formula.columns}
+    if given and any(formula.varying for formula in formulas):
+        raise InputError("--set cannot give the values of a varying term. Simulate from the prior or from a fit.")
+    if design is None:
+        table = counted_out(_people(options), options.trials or DEFAULT_TRIALS)
+        trials = blank_trials(model, table, options.set, options, schedule)
+        _check_predictors(predictors, trials)
+    else:
+        trials = read_design(model, design, options, schedule, predictors)
+        note(trials.reading.describe())
+    problem = problem_without_responses(specification, trials, options)
+    if not given:
+        note("No values were given with --set, so they come from the prior.")
+    coefficients = given_coefficients(problem, given, rng) if given else prior_coefficients(problem, 1, rng)
+    if problem.design.contaminant_scale and not options.contaminant_scale and given.get(CONTAMINANT_RATE) != 0:
+        problem = _with_natural_contaminant_scale(problem, coefficients, rng)
+    truth = _given_truth(problem, coefficients, given) if given else true_values(problem, coefficients)
+    return Simulation(trials=_as_file(problem, respond(problem, coefficients, schedule, rng), options), truth=truth)
+
+
+def simulate_fit(
+    fit: Fit, design: DataLike | None, schedule: ScheduleLike | None, options: SimulateOptions
+) -> Simulation:
+    """From one posterior draw. People and items that the fit knows keep their values, and the rest are new."""
+    model, fitted = fit.model, fit.problem
+    _check_request(model, design, schedule, options)
+    assert isinstance(fitted, TrialProblem)
+    changes = [name for name in (*ModelOptions.model_fields, "deadline", "window") if name in options.model_fields_set]
+    for name in [*changes, *["set"][: bool(options.set.keys() - model.columns("given").keys())]]:
+        raise InputError(f"A fit brings its own model and values, so --{name.replace('_', '-')} does not apply.")
+    rng = np.random.default_rng(options.seed)
+    if design is not None:
+        trials = read_design(model, design, options, schedule, fitted.design.predictors)
+        if trials.options != fitted.design.options:
+            raise InputError(
+                f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}."
+            )
+        table = trials.table
+    elif options.participants or options.trials or options.set:
+        people = numbered(options.participants) if options.participants else fitted.layout.participants
+        length = options.trials or int(np.median(np.bincount(fitted.layout.person)))
+        trials = blank_trials(model, counted_out(people, length), options.set, options, schedule, fitted.design.options)
+        _check_predictors(set(fitted.design.predictors), trials)
+        table = trials.table
+    else:
+        table = fitted.trials.table if model.kind == "learner" else without_responses(model, fitted.trials.table)
+    problem = fitted.on(table)
+    draws = fit.coefficients()
+    chosen = rng.integers(len(next(iter(draws.values()))))
+    coefficients = {name: values[[chosen]] for name, values in draws.items() if name != "guesser_probability"}
+    coefficients = _for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
+    table = respond(problem, coefficients, schedule, rng)
+    return Simulation(trials=_as_file(problem, table, options), truth=true_values(problem, coefficients))
+
+
+def problem_without_responses(specification: Specification, trials: Trials, options: SimulateOptions) -> TrialProblem:
+    """There are no times yet to give the contaminants their scale, so unless it is given it is one second."""
+    timed = specification.model.kind == "distribution" and specification.model.response("response_time")
+    if timed and (specification.noise_rate or specification.has_guessers) and not options.contaminant_scale:
+        options = options.model_copy(update={"contaminant_scale": 1.0})
+    return TrialProblem.of(specification, trials, options)
+
+
+def respond(
+    problem: TrialProblem, coefficients: Values, schedule: ScheduleLike | None, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The problem's trials with new responses and outcomes for one draw, coded as `Trials.table` is."""
+    model, seed = problem.design.model, int(rng.integers(2**31))
+    with Runner(1) as runner:
+        if model.kind == "learner":
+            deals = deals_for(problem, schedule, seed)
+            note(deals.description)
+            drawn = joined(plays(problem, runner, coefficients, deals, seed=seed, outcomes=True))
+        else:
+            drawn = joined(replicates(problem, runner, coefficients, seed=seed))
+    for name, values in drawn.items():
+        for value in values[~np.isfinite(values)]:
+            raise InputError(f"{model.path}: at these values, {model.prefix}_rng gave {value} for '{name}'.")
+    whole = [name for name, column in model.columns().items() if column.discrete]
+    return problem.trials.table.assign(
+        **{name: values[0].round().astype(np.int64) if name in whole else values[0] for name, values in drawn.items()}
+    )
+
+
+def true_values(problem: TrialProblem, coefficients: Values) -> pd.DataFrame:
+    """One draw's values, under the names that a summary gives to their estimates."""
+    draws = {"guesser_probability": np.zeros((1, len(problem.layout.participants)))} | coefficients
+    with np.errstate(divide="ignore"):  # a value on a bound is infinite on the link scale
+        estimates = problem.estimates({name: values[None] for name, values in draws.items()})
+    tables = [
+        keys.assign(value=values.ravel()) for keys, values in flattened(estimates.drop_vars("guesser", errors="ignore"))
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _check_request(
+    model: Model, design: DataLike | None, schedule: ScheduleLike | None, options: SimulateOptions
+) -> None:
+    if model.kind == "program":
+        raise InputError(f"{model.name} is a whole program. Only distributions and learners can be simulated.")
+    if schedule is not None and model.kind != "learner":
+        raise InputError(f"--schedule is for learners, and {model.name} is a {model.kind}.")
+    if design is not None and (options.participants or options.trials or options.set.keys() & model.columns().keys()):
+        raise InputError("--design gives the people, the trials and their columns, so no other option can.")
+    for name in options.model_fields_set & ReadOptions.model_fields.keys() - {"deadline", "window", "choices"}:
+        if design is None:
+            raise InputError(f"--{name.replace('_', '-')} says how to read a file, and there is no --design.")
+
+
+def _check_predictors(predictors: set[str], trials: Trials) -> None:
+    for name in sorted(predictors - set(trials.table)):
+        raise InputError(f"A formula uses '{name}', so give --design FILE with that column.")
+
+
+def _people(options: SimulateOptions) -> list[str]:
+    """As many as --participants says, or as there are values."""
+    if options.participants:
+        return numbered(options.participants)
+    named = [list(value) for value in options.set.values() if isinstance(value, dict)]
+    lengths = [len(value) for value in options.set.values() if isinstance(value, tuple)]
+    return named[0] if named else numbered(max(lengths, default=1))
+
+
+def _with_natural_contaminant_scale(
+    problem: TrialProblem, coefficients: Values, rng: np.random.Generator
+) -> TrialProblem:
+    """As in a fit, the scale is the median time: here, of a first run that leaves the estimated mixtures out."""
+    rates = [f"{name}_typical" for name in (CONTAMINANT_RATE, GUESSER_RATE)]
+    clean = coefficients | {name: coefficients[name] * 0 for name in rates if name in coefficients}
+    scale = float(respond(problem, clean, None, rng)[str(problem.design.model.response("response_time"))].median())
+    note(f"Contaminants are half-Cauchy with scale {scale:.3g} s.")
+    return replace(problem, design=replace(problem.design, contaminant_scale=scale))
+
+
+def _given_truth(problem: TrialProblem, coefficients: Values, given: Given) -> pd.DataFrame:
+    """As a hierarchical fit would report it: what was given for everybody at once is the group's value."""
+    design, truth = problem.design, true_values(problem, coefficients)
+    for name in (name for name, formula in design.formulas.items() if formula.fixed):
+        effects = {f"{name}_effects": coefficients[f"{name}_effects"][0]}
+        owed = np.diagonal(np.asarray(between_people(design, name, problem.layout, problem.trials.table, effects)))
+        own = (truth["parameter"] == name) & (truth["level"] == "participant")
+        link = problem.specification.parameters[name].link
+        truth.loc[own, "value"] = link.to_natural(location(design, name, coefficients)[0] + owed)
+    rows = []
+    for key, value in given.items():
+        name, _, effect = key.removesuffix("]").partition("[")
+        if isinstance(value, float) and len(problem.layout.participants) > 1:
+            level = "effect" if effect else "group" if name in problem.specification.parameters else "sd"
+            rows.append((name.removesuffix("_sd") if level == "sd" else name, level, effect, value))
+    truth = pd.concat([pd.DataFrame(rows, columns=[*KEYS, "value"]).astype(truth.dtypes), truth])
+    left_out = [CONTAMINANT_RATE] if given.get(CONTAMINANT_RATE) == 0 else []
+    # The way through the link and back would turn 0.3 into 0.30000000000000004.
+    truth["value"] = [float(f"{value:.13g}") for value in truth["value"]]
+    return truth[~truth["parameter"].isin(left_out)].reset_index(drop=True)
+
+
+def _for_members(
+    fitted: TrialProblem, problem: TrialProblem, coefficients: Values, rng: np.random.Generator, *, all_new: bool
+) -> Values:
+    """Move one draw from the people and items of a fit to those of another table."""
+
+    def positions(known: list[str], wanted: list[str], are_people: bool) -> np.ndarray:
+        return pd.Index([] if all_new and are_people else known).get_indexer(pd.Index(wanted))
+
+    if fitted.design.pooling == "none":
+        at = positions(fitted.layout.participants, problem.layout.participants, True)
+        if (at < 0).any():
+            raise InputError("This fit has no pooling, so it knows its own people and says nothing about new ones.")
+        return {name: values[:, at] for name, values in coefficients.items()}
+    moved = dict(coefficients)
+    for group in fitted.design.groups:
+        name = group.name
+        at = positions(fitted.layout.members[name], problem.layout.members[name], group.columns == PARTICIPANT)
+        if (at < 0).any():
+            check_runs_forwards(fitted.design)
+        note(f"{group.label}: {np.sum(at >= 0)} as fitted, and {np.sum(at < 0)} new.")
+        fresh = new_deviations(coefficients[f"{name}_root"], len(at), rng)
+        moved[f"{name}_deviations"] = np.where(at[:, None] < 0, fresh, coefficients[f"{name}_deviations"][:, at])
+    return moved
+
+
+def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOptions) -> pd.DataFrame:
+    model = problem.design.model
+    choice, last = model.response("choice"), len(problem.design.options)
+    # Numbered choices that stop short of the last could count from 0, unless `scored` shows that they are ours.
+    could_count_from_zero = choice and problem.design.options[0] == "1" and table[choice].max() < last
+    if "scored" in table and table["scored"].all() and not could_count_from_zero:
+        table = table.drop(columns="scored")
+    table = problem.design.with_names(table)
+    for name, column in model.columns("response", "outcome").items():
+        if not column.discrete:
+            rounded = options.decimals is not None and column.role == "response"
+            table[name] = whole_if_possible(
+                (table[name].round(options.decimals or 0) if rounded else table[name]).to_numpy()
+            )
+    first = [name for name in ("participant", "session", "trial", *model.columns()) if name in table]
+    return table[first + [name for name in table if name not in first]]

@@ -82,6 +82,14 @@ class Options(BaseModel):
             reason = first["msg"].removeprefix("Value error, ")
             raise InputError(f"--{name.replace('_', '-')} {given[name]!r}: {reason}.") from None
 
+    def given(self, among: "type[Options]") -> list[str]:
+        """The options of that class which are not at their defaults."""
+        return [
+            name
+            for name, field in among.model_fields.items()
+            if (value := getattr(self, name)) is not None and (field.default is None or value != field.default)
+        ]
+
 
 class ReadOptions(Options):
     """How files become trials."""
@@ -133,6 +141,8 @@ class ModelOptions(Options):
     """Hold a parameter at a value, as c=0."""
     free: Many[str] = ()
     """Estimate a parameter that the model file holds fixed by default."""
+    setting: Named[str | int | float | bool] = {}
+    """Change one of a whole program's settings, as sharpness=1000."""
     formula: Many[str] = ()
     """Predictors of a parameter, as "v ~ frequency + (1 | stimulus)"."""
     correlated: bool = False
@@ -188,6 +198,17 @@ class SizeOptions(Options):
     """Gives the same data again. Default: random."""
 
 
+class CheckOptions(Options):
+    """How to check it."""
+
+    by: Many[str] = ()
+    """Split the checks by this column. Default: the formulas' predictors, or else a column called condition."""
+    schedule: Any = None
+    """Payoffs for a learner's free simulation: a file, or traditional, shuffled or modified. Default: from the data."""
+    replicates: Annotated[int, Field(ge=100)] | None = None
+    """Replicated data sets. Default: from 1,000 for small data to 200 for large."""
+
+
 class ProblemOptions(ModelOptions, ReadOptions):
     """Everything that defines a posterior."""
 
@@ -198,6 +219,9 @@ class LoglikOptions(ValueOptions, ProblemOptions):
 
 class SimulateOptions(SizeOptions, LoglikOptions):
     """Everything that defines a simulation."""
+
+
+VERIFY_OPTIONS = ("preset", "prior", "bounds", "fix", "free", "setting")
 
 
 class FitOptions(SamplerOptions, ProblemOptions):

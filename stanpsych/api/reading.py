@@ -11,7 +11,12 @@ from stanpsych.tables.read import DataLike, read_trials
 
 
 def read(model: ModelLike, data: DataLike, **options: Any) -> pd.DataFrame:
-    """The trials that `fit` would use, under the model's column names."""
-    trials = read_trials(find_model(model), data, ReadOptions.of(**options))
+    """The trials that `fit` would use, under the model's column names. For a whole program, its data."""
+    found = find_model(model)
+    if found.kind == "program":
+        from stanpsych.fitting.program_inputs import program_table  # this needs the Stan compiler
+
+        return program_table(found, data, ReadOptions.of(**options))
+    trials = read_trials(found, data, ReadOptions.of(**options))
     note(trials.reading.describe())
     return trials.table

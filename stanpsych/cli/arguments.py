@@ -1,7 +1,7 @@
 """Give a command the flags of an options class, so that each option is defined once."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -12,7 +12,8 @@ from stanpsych.options import Options
 
 ModelName = Annotated[str, Parameter(help="A model's name (see `stanpsych models`) or the path of its file.")]
 DataFiles = Annotated[
-    list[Path], Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True)
+    list[Path],
+    Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True, show_default=False),
 ]
 FitFolder = Annotated[Path, Parameter(help="A saved fit.")]
 Overwrite = Annotated[bool, Parameter(help="Replace what an earlier run wrote there.")]
@@ -28,7 +29,9 @@ def _flag_type(field: FieldInfo) -> Any:
     return next((kind for kind in kinds if get_origin(kind) is Literal), str)
 
 
-def with_options[Command: Callable[..., Any]](*classes: type[Options]) -> Callable[[Command], Command]:
+def with_options[Command: Callable[..., Any]](
+    *classes: type[Options], only: Collection[str] = ()
+) -> Callable[[Command], Command]:
     """Replace a command's `**options` with a flag for each field. Only those that are given reach it."""
 
     def decorate(command: Command) -> Command:
@@ -37,6 +40,8 @@ def with_options[Command: Callable[..., Any]](*classes: type[Options]) -> Callab
         for options in classes:
             group = Group.create_ordered((options.__doc__ or "").rstrip("."))
             for name, field in options.model_fields.items():
+                if only and name not in only:
+                    continue
                 kind = _flag_type(field)
                 default = f" Default: {field.default}." if type(field.default) in (int, float, str) else ""
                 settings = Parameter(

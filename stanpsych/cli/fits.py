@@ -12,12 +12,14 @@ from stanpsych.cli.output import print_table
 from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
 
 NOT_CONVERGED = 3
+# A whole program may need none.
+NO_FILES: list[Path] = []
 
 
 @with_options(ReadOptions, ModelOptions, SamplerOptions)
 def fit(
     model: ModelName,
-    data: DataFiles,
+    data: DataFiles = NO_FILES,
     /,
     *,
     out: Annotated[Path, Parameter(help="A new folder for the results.")],
@@ -31,7 +33,7 @@ def fit(
 
 
 @with_options(ReadOptions)
-def read(model: ModelName, data: DataFiles, /, **options: Any) -> None:
+def read(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> None:
     """Print the trials as CSV, under the model's column names."""
     from stanpsych.tables.csv_text import write_csv
 
@@ -39,6 +41,6 @@ def read(model: ModelName, data: DataFiles, /, **options: Any) -> None:
 
 
 @with_options(ReadOptions, ModelOptions)
-def code(model: ModelName, data: DataFiles, /, **options: Any) -> None:
+def code(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> None:
     """Print the Stan program that a fit would compile."""
     print(stanpsych.code(model, data, **options), end="")

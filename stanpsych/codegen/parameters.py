@@ -85,8 +85,8 @@ class DesignView:
         return ParameterView(
             name=name,
             is_rate=parameter.is_rate,
-            prior=_prior(parameter.prior, f"{name}_prior"),
-            sd_prior=_prior(parameter.sd_prior, f"{name}_sd_prior"),
+            prior=prior_view(parameter.prior, f"{name}_prior"),
+            sd_prior=prior_view(parameter.sd_prior, f"{name}_sd_prior"),
             has_effects=has_effects,
             varying=[
                 VaryingView(group=group.name, width=len(group.columns_of(name)), has_slopes=group.has_slopes(name))
@@ -129,7 +129,7 @@ class DesignView:
         return sums
 
 
-def _prior(prior: Prior | None, numbers: str) -> PriorView | None:
+def prior_view(prior: Prior | None, numbers: str) -> PriorView | None:
     if not prior:
         return None
     size = len(prior.arguments)

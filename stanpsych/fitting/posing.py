@@ -4,6 +4,7 @@ import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.program_inputs import program_again, read_program
 from stanpsych.fitting.record import Record
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.catalogue import ModelLike, find_model
@@ -16,14 +17,18 @@ from stanpsych.tables.trials import Trials
 
 def pose(model: ModelLike, data: DataLike, options: ProblemOptions) -> Problem:
     specification = specify(find_model(model), options)
-    if specification.model.kind != "program" and not specification.free:
+    if specification.model.kind == "program":
+        return read_program(specification, data, options)
+    if not specification.free:
         raise InputError(
             "Every parameter is fixed, so there is nothing to estimate. `stanpsych loglik` scores given values."
         )
     return TrialProblem.read(specification, data, options)
 
 
-def pose_again(model: Model, tables: dict[str, pd.DataFrame], record: Record) -> Problem:
+def pose_again(model: Model, tables: dict[str, pd.DataFrame], record: Record, data_json: str) -> Problem:
     """The problem of a saved fit, from what its folder holds."""
+    if model.kind == "program":
+        return program_again(specify(model, record.options), tables, record, data_json)
     trials = Trials(table=tables["trials"], options=tuple(record.facts["options"]), reading=record.reading)
     return TrialProblem.of(specify(model, record.options), trials, record.options)

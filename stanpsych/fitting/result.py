@@ -74,7 +74,7 @@ class Fit:
 
     @cached_property
     def problem(self) -> Problem:
-        return pose_again(self.model, self.tables, self.record)
+        return pose_again(self.model, self.tables, self.record, self.files["data.json"])
 
     @property
     def diagnostics(self) -> Diagnostics:

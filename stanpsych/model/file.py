@@ -1,7 +1,7 @@
 """A model file, read and checked."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stanpsych.errors import InputError, suggest
@@ -25,6 +25,10 @@ class Model:
     @property
     def kind(self) -> str:
         return self.header.kind
+
+    @property
+    def is_template(self) -> bool:
+        return self.path.suffix == ".jinja"
 
     @property
     def prefix(self) -> str:
@@ -69,16 +73,27 @@ def _model(text: str, path: Path) -> Model:
     else:
         raise InputError(f"{path} has no '// /// model' header and is not a whole Stan program, so it is no model.")
     lines = text.split("\n")
+    source = (read_source if header.kind == "program" else read_functions)(path, text)
     model = Model(
         name=model_name(path),
         path=path,
         header=header,
         header_text="".join(f"{lines[number]}\n" for number in header_lines(text)),
-        source=(read_source if header.kind == "program" else read_functions)(path, text),
+        source=_safe_from_jinja(source) if path.suffix == ".jinja" else source,
     )
     if problem := _first_problem(model):
         raise InputError(f"{path}: {problem}")
     return model
+
+
+def _safe_from_jinja(source: Source) -> Source:
+    """In a plain file that a template includes, `{{` opens an array of arrays."""
+    return Source(
+        tuple(
+            line if line.file.endswith(".jinja") else replace(line, text=re.sub(r"\{(?=[{%#])", "{ ", line.text))
+            for line in source.lines
+        )
+    )
 
 
 def _first_problem(model: Model) -> str | None:
@@ -88,7 +103,13 @@ def _first_problem(model: Model) -> str | None:
             for name in given.keys() - known.keys():
                 return f"preset '{preset_name}' changes '{name}', which the model lacks. {suggest(name, known)}"
     if header.kind == "program":
+        presets = [entry for preset in header.presets.values() for entry in preset.parameters.values()]
+        keys = header.model_fields_set.union(*(one.model_fields_set for one in [*header.parameters.values(), *presets]))
+        for key in sorted(keys & {"columns", "states", "link", "link_prior", "sd_prior", "effect_prior", "role"}):
+            return f"`{key}` is for distributions and learners, and would do nothing in a whole program."
         return None
+    if model.is_template:
+        return 'only a file of kind "program" can be a template.'
     for name in [*header.columns, *header.parameters]:
         if not re.fullmatch(r"[A-Za-z]\w*", name, flags=re.ASCII):
             return f"'{name}' is not a name that Stan accepts: use letters, digits and underscores."

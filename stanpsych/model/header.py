@@ -13,6 +13,7 @@ _BLOCK = re.compile(r"^// /// model[ \t]*\n(?P<body>(?://.*\n|[ \t]*\n)*?)// ///
 _OPENING = re.compile(r"^//\s*///\s*model", re.MULTILINE)
 
 type ColumnType = Literal["real", "count", "response_time", "choice", "win", "loss", "net"]
+type Setting = int | float | bool | str
 type Role = Literal["response", "given", "outcome"]
 
 
@@ -66,6 +67,8 @@ class ParameterEntry(_Table):
     level: str = "group"
     dims: tuple[str, ...] = ()
     """`level` and `dims` describe a program's variable in summaries."""
+    needs: str | None = None
+    """A count in a program's data. Where it is 0, nothing depends on this parameter, so it is not estimated."""
 
 
 class Preset(_Table):
@@ -73,7 +76,7 @@ class Preset(_Table):
     contaminants: bool | None = None
     parameters: dict[str, ParameterEntry] = {}
     """Only the keys that are given replace the model's."""
-    settings: dict[str, float | bool | str] = {}
+    settings: dict[str, Setting] = {}
 
 
 class Header(_Table):
@@ -89,7 +92,7 @@ class Header(_Table):
     columns: dict[str, Column] = {}
     parameters: dict[str, ParameterEntry] = {}
     presets: dict[str, Preset] = {}
-    settings: dict[str, float | bool | str] = {}
+    settings: dict[str, Setting] = {}
     """A program's constants and switches, which presets may change."""
     log_likelihood: tuple[str, ...] = ()
     replicates: dict[str, str] = {}

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter, ValidationError
+
 from stanpsych.errors import InputError, suggest
 from stanpsych.model.file import Model
-from stanpsych.model.header import ParameterEntry, Preset
+from stanpsych.model.header import ParameterEntry, Preset, Setting
 from stanpsych.model.links import Link
 from stanpsych.model.priors import POSITIVE, REAL_LINE, Bounds, Prior, describe_bounds, parse_prior
 from stanpsych.options import ModelOptions
@@ -63,7 +65,7 @@ class Specification:
     """The model's own, in the header's order, then any mixture weights."""
     scales: dict[str, float]
     """What each scaled column is divided by."""
-    settings: dict[str, float | bool | str]
+    settings: dict[str, Setting]
 
     @property
     def free(self) -> dict[str, Parameter]:
@@ -99,8 +101,21 @@ def specify(model: Model, options: ModelOptions) -> Specification:
         model=model,
         parameters={name: _parameter(model, name, entry, options) for name, entry in entries.items()},
         scales={name: options.payoff_scale or scale for name, scale in scales.items()},
-        settings=model.header.settings | preset.settings,
+        settings=model.header.settings | preset.settings | _changed_settings(model, options),
     )
+
+
+def _changed_settings(model: Model, options: ModelOptions) -> dict[str, Setting]:
+    """Each must be of the same type as the header's."""
+    defaults, changed = model.header.settings, {}
+    for name, value in options.setting.items():
+        if name not in defaults:
+            raise InputError(f"--setting: {model.name} has no setting '{name}'. {suggest(name, defaults)}")
+        try:
+            changed[name] = TypeAdapter(type(defaults[name])).validate_python(value)
+        except ValidationError as error:
+            raise InputError(f"--setting {name}={value}: {error.errors()[0]['msg']}.") from None
+    return changed
 
 
 def _overlay(entry: ParameterEntry, changes: ParameterEntry | None) -> ParameterEntry:

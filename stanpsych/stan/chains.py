@@ -149,5 +149,5 @@ def _read_geometry(path: str) -> tuple[list[str], np.ndarray, np.ndarray]:
     """After the sampler's own columns, a diagnostic file has positions, momenta and gradients."""
     header, table = read_table(path)
     names = [name.split(".")[0] for name in header.strip().split(",") if not name.endswith("__")]
-    positions, _, gradients = np.split(table[:, -len(names) :], 3, axis=1)
+    positions, _, gradients = np.split(table[:, table.shape[1] - len(names) :], 3, axis=1)
     return names[: positions.shape[1]], positions, gradients

@@ -50,23 +50,13 @@ def generate(
     def run(rows: np.ndarray, number: int) -> Values:
         folder = runner.new_folder()
         np.savetxt(folder / "in.csv", rows, fmt="%.17g", delimiter=",", header=",".join(names), comments="")
-        command = [
-            *(
-                str(program.executable),
-                f"id={number}",
-                "random",
-                f"seed={seed % 2**32}",
-                "data",
-                f"file={data_file}",
-            ),
+        run_binary(
+            program,
+            *(f"id={number}", "random", f"seed={seed % 2**32}", "data", f"file={data_file}"),
             *("output", f"file={folder / 'out.csv'}", f"sig_figs={digits}"),
             *("generate_quantities", f"fitted_params={folder / 'in.csv'}"),
-        ]
-        done = subprocess.run(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace"
+            allow_exceptions=allow_failures,
         )
-        if done.returncode or ("Exception" in done.stdout and not allow_failures):
-            raise StanError(explain_failure(done.stdout, program.source))
         values = read_output(folder / "out.csv")
         shutil.rmtree(folder)
         return values
@@ -79,6 +69,30 @@ def generate(
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()
+
+
+def check_start(runner: Runner, program: Program, data: Data, start: Data) -> None:
+    """Refuse data that break the program's own sizes and bounds, or under which no chain could begin."""
+    command = [
+        *(str(program.executable), "sample", "num_samples=0", "num_warmup=0", "algorithm=fixed_param"),
+        *("random", "seed=1", f"init={runner.write_json(start)}", "data", f"file={runner.write_json(data)}"),
+        *("output", f"file={runner.new_folder() / 'out.csv'}"),
+    ]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace")
+    if done.returncode:
+        raise InputError(f"The program cannot start with these data: {explain_failure(done.stdout, program.source)}")
+
+
+def run_binary(program: Program, *words: str, allow_exceptions: bool = False) -> None:
+    done = subprocess.run(
+        [str(program.executable), *words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if done.returncode or ("Exception" in done.stdout and not allow_exceptions):
+        raise StanError(explain_failure(done.stdout, program.source))
 
 
 def read_table(path: str | Path) -> tuple[str, np.ndarray]:

@@ -31,6 +31,8 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
     for stage, (length, (_, depth)) in enumerate(zip(early, _SEARCH + _CENTRE, strict=True)):
         searching = stage < len(_SEARCH)
         stretch = chains.tune(length, acceptance=0.8, depth=depth)
+        if not stretch.coordinates:  # a program of generated quantities alone
+            return
         sound = _sound_chains(stretch) if stage <= len(_SEARCH) else np.arange(len(chains.points))
         settled = np.ix_(sound, np.arange(length // (2 if searching else 5), length))
         positions, gradients = _pooled(stretch.positions[settled]), _pooled(stretch.gradients[settled])

@@ -13,6 +13,8 @@ class Reading:
     """Each file's name and SHA-256."""
     participants: int = 0
     trials: int = 0
+    unit: str = "trials"
+    """What `trials` counts."""
     notes: list[str] = field(default_factory=list)
     """Columns, units and codings, a short sentence each."""
     left_out: dict[str, int] = field(default_factory=dict)
@@ -21,7 +23,8 @@ class Reading:
     def describe(self) -> str:
         people = "1 person" if self.participants == 1 else f"{self.participants:,} people"
         left_out = [f"Left out {count:,}: {reason}." for reason, count in self.left_out.items()]
-        return "\n  ".join([f"Read {self.trials:,} trials from {people}.", *self.notes, *left_out])
+        read = f"Read {self.trials:,} {self.unit}" + (f" from {people}." if self.participants else ".")
+        return "\n  ".join([read, *self.notes, *left_out])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,93 @@
+"""Read a whole program's data, and refuse the options that it cannot honour."""
+
+import json
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.codegen.program import adjustable
+from stanpsych.console import note
+from stanpsych.errors import InputError
+from stanpsych.fitting.program_problem import ProgramProblem, WholeProgram
+from stanpsych.fitting.record import Record
+from stanpsych.model.file import Model
+from stanpsych.model.specification import Specification, specify
+from stanpsych.options import ProblemOptions, ReadOptions
+from stanpsych.tables.labels import listed
+from stanpsych.tables.trials import Reading
+from stanpsych.tables.variables import Inputs, conform, read_variables, variable_table
+
+_ON_PARAMETERS = ("prior", "bounds", "fix", "free")
+_FOR_ANY_PROGRAM = ("preset", "setting", *_ON_PARAMETERS)
+
+
+def read_program(specification: Specification, data: Any, options: ProblemOptions) -> ProgramProblem:
+    whole = WholeProgram(specification)
+    _refuse_other_options(specification, options, ())
+    whole.check_header()
+    inputs = _from_variables(whole, data)
+    _check_changes(whole, inputs, options)
+    return ProgramProblem(whole, inputs)
+
+
+def program_table(model: Model, data: Any, reading: ReadOptions) -> pd.DataFrame:
+    options = ProblemOptions.of(**dict(reading))
+    inputs = read_program(specify(model, options), data, options).inputs
+    note(inputs.reading.describe())
+    return variable_table(inputs.variables)
+
+
+def program_again(
+    specification: Specification, tables: dict[str, pd.DataFrame], record: Record, data_json: str
+) -> ProgramProblem:
+    inputs = Inputs(
+        variables=json.loads(data_json), labels=record.facts["labels"], facts=record.facts, reading=record.reading
+    )
+    return ProgramProblem(WholeProgram(specification), inputs)
+
+
+def _from_variables(whole: WholeProgram, data: Any) -> Inputs:
+    given, files = read_variables(data)
+    title = listed(files, 2, "") or "The data"
+    for name in given.keys() & whole.supplied({}).keys():
+        raise InputError(f"{title}: '{name}' comes from the header and the options, so the data cannot set it.")
+    variables = conform(given, whole.wanted, title)
+    dimensions = {name for entry in whole.specification.model.header.parameters.values() for name in entry.dims}
+    labels = {}
+    for name in sorted(dimensions & given.keys() - variables.keys()):
+        labels[name] = [str(label) for label in np.asarray(given[name], dtype=object).ravel()]
+        if len(set(labels[name])) < len(labels[name]):
+            raise InputError(f"{title}: the labels in '{name}' must all differ.")
+    unused = [name for name in given if name not in variables and name not in labels]
+    notes = [f"The program does not use {listed(unused)}."] if unused else []
+    reading = Reading(files=files, trials=len(variables), unit="variables", notes=notes)
+    return Inputs(variables=variables, labels=labels, facts={"labels": labels}, reading=reading)
+
+
+def _refuse_other_options(specification: Specification, options: ProblemOptions, allowed: Collection[str]) -> None:
+    for name in options.given(ProblemOptions):
+        if name not in _FOR_ANY_PROGRAM and name not in allowed:
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to {specification.model.name}, which is a whole program: "
+                "its own code says what is modelled and how."
+            )
+
+
+def _check_changes(whole: WholeProgram, inputs: Inputs, options: ProblemOptions) -> None:
+    model, ours = whole.specification.model, adjustable(whole.specification)
+    changes = [(f"--{option}", name) for option in _ON_PARAMETERS for name in getattr(options, option)]
+    preset = model.header.presets[options.preset].parameters if options.preset else {}
+    for option, name in changes + [(f"--preset {options.preset}", name) for name in preset]:
+        if name not in ours:
+            raise InputError(
+                f"{option} cannot change '{name}', which the program's own code defines. Edit {model.path}, or give "
+                f"'{name}' a prior in the header of a template."
+            )
+    for option, name in changes:
+        if not whole.needs(name, inputs.variables):
+            raise InputError(f"{option} {name}: these data have nothing that depends on '{name}'.")
+    for name, parameter in ours.items():
+        if parameter.fixed is None and not parameter.prior:
+            raise InputError(f"'{name}' has no prior. Give it one, as --prior \"{name}=normal(0, 1)\".")

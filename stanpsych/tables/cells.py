@@ -10,7 +10,7 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.tables.labels import Floats, Integers, Labels, Mask, as_labels, listed, loosely
 from stanpsych.tables.names import called, nearest
-from stanpsych.tables.numerals import NO_NUMBER, marks_shown, readings
+from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, marks_shown, readings
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
@@ -105,12 +105,16 @@ class Cells:
         return pd.Series(self.labels(name).to_array(), name=name)
 
     def check_spelling(self, name: str, rows: Mask | None = None) -> list[str]:
-        """Refuse a spreadsheet's errors, and a rare spelling of a common value. Common ones get a note."""
+        """Refuse a spreadsheet's errors, a stray NA, and a rare spelling of a common value."""
         labels = self.labels(name)
         self.refuse(name, labels.where(_SPREADSHEET_ERROR.fullmatch), "{} is a spreadsheet's error.", rows)
-        if len(set(map(loosely, labels.texts))) == len(labels.texts):
+        gaps = [text for text in labels.texts if text and text.lower() in NOT_AVAILABLE]
+        if not gaps and len(set(map(loosely, labels.texts))) == len(labels.texts):
             return []
         counts = dict(zip(labels.texts, (labels if rows is None else labels[rows]).counts().tolist(), strict=True))
+        typical = np.median([count for count in counts.values() if count] or [0])
+        for text in (text for text in gaps if 4 * counts[text] < typical):
+            self.refuse(name, labels.where(text.__eq__), "{} is so rare that it must be a gap.", rows)
         usual: dict[str, str] = {}
         notes = []
         for text in sorted(filter(counts.get, counts), key=lambda text: (-counts[text], text)):

@@ -5,6 +5,7 @@ as if it had been given one, which makes the escape reversible.
 """
 
 import csv
+import io
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -37,7 +38,11 @@ def write_csv(frame: pd.DataFrame, destination: str | Path | TextIO) -> None:
                 safe.isetitem(position, column.astype(object).map(escape).to_numpy())
     # Minimal quoting would leave a carriage return bare, where it starts a new row.
     quoting: Any = csv.QUOTE_NONNUMERIC if any("\r" in str(text) for text in texts) else csv.QUOTE_MINIMAL
-    safe.to_csv(destination, index=False, lineterminator="\n", quoting=quoting)
+    target: Any = destination
+    if isinstance(destination, io.TextIOWrapper):  # Its own encoding is the locale's.
+        destination.flush()
+        target = destination.buffer
+    safe.to_csv(target, index=False, lineterminator="\n", quoting=quoting)
 
 
 def read_csv_back(path: str | Path | TextIO, text_columns: Collection[str] = ()) -> pd.DataFrame:

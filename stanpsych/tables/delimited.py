@@ -89,13 +89,13 @@ def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[
         decoded = None
     # Text that is valid UTF-8 is UTF-8, however unlike a language it looks.
     match = min(decoded or [], key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or "\0" in (text := str(match))[:200]:
+    if match is None or (text := str(match))[:200].count("\0") > 2:
         raise InputError(
             f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Give its --encoding, "
             "or save it as CSV, an Excel workbook or an SPSS file."
         )
     windows = not encoding and match.encoding == "cp1252" and not text.isascii()
-    return text.removeprefix("\ufeff"), ["Text is read as Windows-1252 (see --encoding)."] * windows
+    return text.removeprefix("\ufeff").replace("\0", ""), ["Text is read as Windows-1252 (see --encoding)."] * windows
 
 
 def _split(text: str, separator: str, count: int) -> list[tuple[list[str], int]]:

@@ -47,7 +47,7 @@ class Labels:
         return len(self.codes)
 
     def __getitem__(self, rows: Rows) -> "Labels":
-        return Labels(texts=self.texts, codes=self.codes[rows])
+        return Labels(texts=self.texts, codes=pick(self.codes, rows))
 
     def at(self, row: int) -> str:
         return str(self.texts[self.codes[row]])
@@ -70,6 +70,11 @@ class Labels:
     def to_array(self) -> Any:
         """A pandas array of text, in which empty cells are missing."""
         return pd.array([text or None for text in self.texts], dtype="str").take(self.codes)
+
+
+def pick[T: np.generic](values: NDArray[T], rows: Rows) -> NDArray[T]:
+    """`values[rows]`, by the quicker way where `rows` are positions."""
+    return values[rows] if isinstance(rows, slice) or rows.dtype == bool else values.take(rows)
 
 
 def as_labels(column: Labels | Floats) -> Labels:

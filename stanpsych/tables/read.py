@@ -15,7 +15,7 @@ from stanpsych.tables.aliases import wanted_columns
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
 from stanpsych.tables.files import DataLike, read_cells
-from stanpsych.tables.labels import Floats, Integers, Mask
+from stanpsych.tables.labels import Floats, Integers, Mask, pick
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
 from stanpsych.tables.people import identify, runs, trial_order
@@ -78,23 +78,23 @@ def read_trials(
         quantities.check_bounds(cells, name, model.columns()[name], values, known)
 
     order = trial_order(cells, run, selection.kept, trials, sequential=learner, responses=answers)
-    table: dict[str, Any] = {
-        name: cells.labels(name)[order].to_array() for name in ("participant", "session") if name in cells
-    }
+    people = cells.labels("participant")[order]
+    table: dict[str, Any] = {"participant": people.to_array()}
+    if "session" in cells:
+        table["session"] = cells.labels("session")[order].to_array()
     if "trial" in cells:
-        table["trial"] = whole_if_possible(cells.parsed("trial")[order])
+        table["trial"] = whole_if_possible(pick(cells.parsed("trial"), order))
     for name, column in model.columns().items():
         if name in values:
-            table[name] = values[name][order].astype(np.int64 if column.discrete else np.float64, copy=False)
+            table[name] = pick(values[name], order).astype(np.int64 if column.discrete else np.float64, copy=False)
     if learner:
-        table["scored"] = scored[order]
+        table["scored"] = pick(scored, order)
         if unscored := np.count_nonzero(~table["scored"]):
             notes.append(f"{unscored:,} trials are learned from but not scored.")
     if censoring:
         table["censored"] = censored[order]
         notes.append(f"{table['censored'].sum():,} trials with no response by the deadline are censored.")
     others, other_notes = other_columns(cells, wanted, predictors, table, selection.kept, order)
-    people = cells.labels("participant")[order]
     reading = Reading(
         files=cells.files,
         participants=len(people.used()),

@@ -25,6 +25,7 @@ SAME = {
     "byte-order mark": "\ufeff" + CLEAN,
     "utf-16": CLEAN.replace("|", "\n").encode("utf-16"),
     "windows-1252": CLEAN.replace("|", "\n").encode("cp1252"),
+    "a padding NUL": CLEAN.replace("Zoë", "Zoë\0", 1),
     "separate accents": CLEAN.replace("ë", "e\u0308", 1),
     "title": "RT data, first study||" + CLEAN,
     "a title that names columns": "Subject trial RT session|" + CLEAN,

@@ -12,7 +12,9 @@ def test_ids_come_back_as_typed_in_natural_order(read):
     assert read("times", "id,rt|" + "|".join(f"{name},0.5" for name in ids[::-1])).participants == ids
 
 
-@pytest.mark.parametrize(("name", "message"), [("", "missing"), ("#REF!", "spreadsheet"), ("P1", "slip for 'p1'")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("", "missing"), ("#REF!", "spreadsheet"), ("NaN", "gap"), ("P1", "slip for 'p1'")]
+)
 def test_a_damaged_id_is_not_a_new_person(read, name, message):
     with pytest.raises(InputError, match=f"column 'id', row 2: .*{message}"):
         read("times", f"id,rt|{name},0.5" + "|p1,0.5" * 9)

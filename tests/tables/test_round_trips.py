@@ -134,3 +134,9 @@ def test_another_tasks_table_is_read_as_cells(write):
     assert list(cells.numbers("bin 1")) == [0.25, 0]
     with pytest.raises(ValueError, match=r"sliders.csv, column 'bin 2', row 5: 'oops' is not a number"):
         cells.numbers("bin 2")
+
+
+def test_our_csv_is_utf8_whatever_the_locale():
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    write_csv(pd.DataFrame({"id": ["Zoë"]}), stream)
+    assert stream.buffer.getvalue() == "id\nZoë\n".encode()

@@ -3,18 +3,26 @@
 To give a task checks of its own, write `(problem, request) -> Evidence` in a file beside this one, and add it to
 `TASK_CHECKS` under the name that model files give as `task`. It returns `Statistics`: observed values with their
 replicates. Intervals, p-values and flags are added here. Tested statistics become `Checks.table` and checks.csv,
-and the rest `Checks.curves`; report/page.py says how to draw them.
+and the rest `Checks.curves`; report/page.py says how to draw them. Other tasks get the checks that suit
+their columns, or for a program, its header's `replicates`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.evidence import Evidence, Request
 from stanpsych.analysis.predictive import judged, summarised
+from stanpsych.analysis.program_checks import check_program
+from stanpsych.analysis.trial_checks import check_trials
+from stanpsych.analysis.verdict import findings, prior_finding
 from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.stan.generate import Values
 
 TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {}
 
@@ -27,13 +35,39 @@ class Checks:
     """Points that are drawn and not tested, with the same columns up to `p_value`."""
     notes: list[str]
     replicates: int
+    from_prior: bool = False
+
+    @property
+    def flagged(self) -> pd.DataFrame:
+        return self.table[self.table["flagged"]]
+
+    def verdict(self) -> str:
+        found = [prior_finding(self.table)] if self.from_prior else findings(self.table)
+        return "\n".join(finding.describe() for finding in found)
+
+    def __repr__(self) -> str:
+        return self.verdict()
+
+
+def replicate_count(problem: Problem) -> int:
+    """Fewer for large data, whose statistics vary less; and many for a handful of trials, where they cost nothing."""
+    trials = sum(len(table) for table in problem.tables.values())
+    return 10_000 if 0 < trials <= 20 else min(max(2_000_000 // max(trials, 1), 200), 1000)
+
+
+def posterior_draws(fit: Fit, count: int) -> Values:
+    """Draws are used again where the fit keeps fewer."""
+    kept = fit.coefficients(-(-count // fit.record.options.chains) * fit.record.options.chains)
+    return {name: values[np.arange(count) % len(values)] for name, values in kept.items()}
 
 
 def run_checks(problem: Problem, request: Request) -> Checks:
-    evidence = TASK_CHECKS[problem.specification.model.header.task or ""](problem, request)
+    general: Callable[[Any, Request], Evidence] = check_trials if isinstance(problem, TrialProblem) else check_program
+    evidence = TASK_CHECKS.get(problem.specification.model.header.task or "", general)(problem, request)
     return Checks(
         table=judged([one for one in evidence.statistics if one.tested]),
         curves=summarised([one for one in evidence.statistics if not one.tested]),
         notes=evidence.notes,
         replicates=len(next(iter(request.coefficients.values()))),
+        from_prior=request.from_prior,
     )

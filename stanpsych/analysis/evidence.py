@@ -19,6 +19,7 @@ class Request:
     coefficients: Values
     """Draws from the posterior or the prior. Make one replicate from each."""
     seed: int
+    from_prior: bool = False
     by: tuple[str, ...] = ()
     schedule: ScheduleLike | None = None
     statistics: Mapping[str, UserStatistic] = field(default_factory=dict)

@@ -28,12 +28,14 @@ class Statistics:
 
 
 def summarised(statistics: Sequence[Statistics]) -> pd.DataFrame:
-    """The observed values, their 95% predictive intervals and their p-values."""
+    """The observed values, their 95% predictive intervals and their p-values; and for curves, the `mean`."""
     tables = [_summary(one) for one in statistics]
     table = pd.concat(tables or [pd.DataFrame(columns=["observed", *_QUANTILES, "p_value"], dtype=float)])
     table = table.reindex(columns=list(dict.fromkeys([*KEYS, *table]))).reset_index(drop=True)
     table[KEYS] = table[KEYS].astype(object).fillna("").astype("str")
     table["level"] = np.where(table["participant"] == "", "group", "participant")
+    for name in table.columns.intersection(["first_trial", "last_trial", "row"]):
+        table[name] = table[name].astype("Int64")
     results = ["observed", *_QUANTILES, "p_value"]
     return table[[*(name for name in table if name not in results), *results]]
 
@@ -67,9 +69,10 @@ def _summary(one: Statistics) -> pd.DataFrame:
     count = (~np.isnan(excess)).sum(axis=0)
     mid_p = ((excess > 0).sum(axis=0) + (excess == 0).sum(axis=0) / 2) / count.clip(1)
     limits = sorted_quantiles(np.sort(one.replicated, axis=0), list(_QUANTILES.values()))
-    return one.keys.assign(
+    keys = one.keys if one.tested else one.keys.assign(mean=one.replicated.mean(axis=0))
+    return keys.assign(
         observed=one.observed if one.observed.ndim == 1 else np.median(one.observed, axis=0),
-        **dict(zip(_QUANTILES, limits, strict=True)),
+        **dict(zip(_QUANTILES, limits.astype(float), strict=True)),
         p_value=np.where(count >= _FEWEST_REPLICATES, mid_p, np.nan),
     )
 

@@ -1,9 +1,11 @@
 """Fit and load."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 from stanpsych.console import note, silenced
+from stanpsych.errors import StanpsychError
 from stanpsych.fitting.folder import check_destination
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.recipe import fit_model
@@ -19,12 +21,14 @@ def fit(
     *,
     out: str | Path | None = None,
     overwrite: bool = False,
+    report: bool = True,
     quiet: bool = False,
     **options: Any,
 ) -> Fit:
     """Fit a model, given by name or path, to a DataFrame or to files, and save it in `out` if that is given.
 
     The options are those of `stanpsych fit --help`, as in `preset="wetzels2010"`, `fix={"c": 0}` or `seed=1`.
+    Its folder also gets checks.csv and report.html, unless `report` is false.
     A fit that has not converged is still returned: see `Fit.converged`.
     """
     checked = FitOptions.of(**options)
@@ -36,7 +40,24 @@ def fit(
             note(f"Saved in {result.save(out, overwrite=overwrite)}")
     with silenced(quiet and result.converged):
         note(result.diagnostics.describe())
+    if out is not None and report:
+        _report(result, Path(out).expanduser(), quiet=quiet)
     return result
+
+
+def _report(result: Fit, folder: Path, *, quiet: bool) -> None:
+    """The fit is already saved, and nothing that goes wrong here takes it from the caller."""
+    again = f"The fit is saved; `stanpsych check {shlex.quote(str(folder))}` writes its checks and report."
+    try:
+        from stanpsych.api.checking import check
+
+        with silenced(quiet):
+            note(f"{check(result, out=folder).verdict()}\nReport: {folder / 'report.html'}")
+    except KeyboardInterrupt:
+        note(again)
+        raise
+    except Exception as error:
+        note(f"The report failed: {error if isinstance(error, StanpsychError) else repr(error)}\n{again}")
 
 
 def load(path: str | Path) -> Fit:

@@ -24,10 +24,11 @@ def fit(
     *,
     out: Annotated[Path, Parameter(help="A new folder for the results.")],
     overwrite: Overwrite = False,
+    no_report: Annotated[bool, Parameter(help="Skip checks.csv and report.html.")] = False,
     **options: Any,
 ) -> int:
     """Fit a model to data. `stanpsych fit MODEL --help` describes the model."""
-    result = stanpsych.fit(model, data, out=out, overwrite=overwrite, **options)
+    result = stanpsych.fit(model, data, out=out, overwrite=overwrite, report=not no_report, **options)
     print_table(result.headline())
     return 0 if result.converged else NOT_CONVERGED
 

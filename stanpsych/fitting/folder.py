@@ -13,7 +13,7 @@ from stanpsych.fitting.record import FORMAT_VERSION, Record
 from stanpsych.tables.csv_text import read_csv_back, write_csv
 
 RECORD = "run.json"
-_TEXT_FILES = ("source/*", "model.stan", "data.json", "inits_*.json")
+_TEXT_FILES = ("source/*", "model.stan", "data.json", "inits_*.json", "checks.csv", "report.html")
 
 
 def check_destination(path: Path, *, overwrite: bool) -> None:
@@ -69,7 +69,7 @@ def _written_by_us(path: Path) -> set[str]:
     except (ValueError, KeyError):
         tables = set()
     texts = {found.relative_to(path).parts[0] for pattern in _TEXT_FILES for found in path.glob(pattern)}
-    return {RECORD, "posterior.nc", "checks.csv", "report.html", *tables, *texts}
+    return {RECORD, "posterior.nc", *tables, *texts}
 
 
 def read_record(path: Path) -> Record:

@@ -1,11 +1,92 @@
 """Which figures suit a fit."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from stanpsych.analysis.checks import Checks
+from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
+from stanpsych.report import estimate_figures as figures
+from stanpsych.report.check_pictures import check_pictures
 from stanpsych.report.style import Picture
 
 TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {}
 TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {}
+
+
+def pictures_of_checks(problem: Problem, checks: Checks) -> list[Picture]:
+    return TASK_PICTURES.get(problem.specification.model.header.task or "", check_pictures)(problem, checks)
+
+
+def pictures_of_estimates(fit: Fit, alone: Fit | None = None) -> list[Picture]:
+    levels = set(fit.default_summary["level"])
+    typical = " These are the median person's values." if fit.record.facts.get("pooling") == "partial" else ""
+    offered = [
+        (
+            figures.overall_draws(fit),
+            Picture(
+                name="posterior",
+                title="Posterior distributions",
+                caption=f"The line is the mode and the shaded part the central 95% interval, as titled.{typical}",
+                draw=partial(figures.posterior_figure, fit),
+            ),
+        ),
+        (
+            "effect" in levels,
+            Picture(
+                name="effects",
+                title="Effects",
+                caption="Medians and 95% intervals of differences between levels, and of slopes for one unit.",
+                draw=partial(figures.effect_figure, fit, "effect"),
+            ),
+        ),
+        (
+            "cell" in levels,
+            Picture(
+                name="cells",
+                title="Each cell of the design",
+                caption="Medians and 95% intervals. Cells can overlap and still differ: see the effects.",
+                draw=partial(figures.effect_figure, fit, "cell"),
+            ),
+        ),
+        (
+            figures.people_of(fit),
+            Picture(
+                name="participants",
+                title="Each person's estimates",
+                caption="Medians and 95% intervals." + " The dashed line is the median person." * bool(typical),
+                draw=partial(figures.participant_figure, fit),
+            ),
+        ),
+        (
+            alone,
+            Picture(
+                name="shrinkage",
+                title="Shrinkage",
+                caption="A line joins a person's median when fitted alone to their median in the hierarchy.",
+                draw=partial(figures.shrinkage_figure, fit, alone or fit),
+            ),
+        ),
+    ]
+    own = TASK_ESTIMATE_PICTURES.get(fit.model.header.task or "")
+    return [picture for applies, picture in offered if applies] + (own(fit) if own else [])
+
+
+def pictures_of_sampling(fit: Fit) -> list[Picture]:
+    """The report shows these only when something went wrong."""
+    ranks = Picture(
+        name="ranks",
+        title="Rank plots",
+        caption="A line for each chain. Chains that agree all wander about 1.",
+        draw=partial(figures.rank_figure, fit),
+        in_report=not fit.converged,
+    )
+    pairs = Picture(
+        name="pairs",
+        title="Pairs of parameters",
+        caption="A narrow ridge means that two parameters trade off. Crosses are divergent draws.",
+        draw=partial(figures.pair_figure, fit),
+        in_report=not fit.converged,
+    )
+    return [ranks, pairs][: len(figures.overall_draws(fit, ("group", "sd")))]

@@ -2,8 +2,10 @@
 
 import functools
 import math
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -39,6 +41,7 @@ class Picture:
     title: str
     caption: str
     draw: Callable[[], Figure]
+    in_report: bool = True
 
 
 def styled[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
@@ -52,6 +55,11 @@ def styled[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments
     return in_style
 
 
+def save(figure: Figure, path: Path, format: str) -> None:
+    with mpl.rc_context(STYLE):
+        figure.savefig(path, format=format, dpi=200)
+
+
 def panels(count: int, *, columns: int = 4, height: float = 2.2, **sharing: Any) -> tuple[Figure, list[Axes]]:
     """A grid of `count` panels, each `height` inches tall."""
     columns = min(columns, count)
@@ -62,3 +70,14 @@ def panels(count: int, *, columns: int = 4, height: float = 2.2, **sharing: Any)
         axes[at].remove()
         axes[at - columns].tick_params(labelbottom=True)
     return figure, axes[:count]
+
+
+def wrapped(text: str, width: int = 30) -> str:
+    return "\n".join(textwrap.fill(line, width, max_lines=3, placeholder="…") for line in text.splitlines())
+
+
+def label_rows(ax: Axes, labels: Sequence[str], count: int | None = None) -> None:
+    """Name the rows at 0, 1, 2... from the top down."""
+    ax.set_yticks(range(len(labels)), [label if len(label) <= 70 else f"{label[:69]}…" for label in labels])
+    ax.set_ylim((count or len(labels)) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)

@@ -1,0 +1,175 @@
+"""Compare fits by Pareto-smoothed leave-one-out cross-validation (Vehtari, Gelman & Gabry, 2017)."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.analysis.comparability import difference
+from stanpsych.analysis.pointwise import pointwise_terms, scored_trials
+from stanpsych.errors import InputError
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.stan.runner import Runner
+
+_VALUES_IN_A_BLOCK = 4_000_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Comparison:
+    table: pd.DataFrame
+    """A row a fit, the best first."""
+    pointwise: pd.DataFrame
+    """A row for each fit and observation, with its `elpd` and `pareto_k`."""
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.to_string(index=False, float_format="{:.2f}".format), *self.notes])
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return self.table.to_html(index=False, float_format="{:.2f}".format) + notes
+
+
+def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
+    (first_name, first), *others = fits.items()
+    for name, fit in others:
+        if reason := difference(first.problem, fit.problem):
+            raise InputError(f"{first_name} and {name} cannot be compared: {reason}.")
+    each = {}
+    for name, fit in fits.items():
+        each[name] = leave_one_out(pointwise_terms(fit.problem, runner, fit.coefficients()), runner.new_folder())
+        if len(each[name]) != len(each[first_name]):
+            raise InputError(f"{first_name} and {name} cannot be compared: they score different observations.")
+        if not np.isfinite(each[name]["elpd"]).all():
+            raise InputError(f"{name} cannot be compared: some of its pointwise log-likelihoods are not finite.")
+    places = _places(first.problem, len(each[first_name]))
+    by_person = "participant" in places and places["participant"].nunique() > 1
+    cluster = places["participant"].factorize()[0] if by_person else np.arange(len(places))
+    elpd = np.array([loo["elpd"] for loo in each.values()])
+    gaps = elpd - elpd[elpd.sum(axis=1).argmax()]
+    table = pd.DataFrame(
+        {
+            "fit": list(fits),
+            "model": [fit.record.model for fit in fits.values()],
+            "elpd": elpd.sum(axis=1),
+            "se": [clustered_error(row, cluster) for row in elpd],
+            "elpd_diff": gaps.sum(axis=1),
+            "se_diff": [clustered_error(row, cluster) for row in gaps],
+            "p_loo": [(loo["lpd"] - loo["elpd"]).sum() for loo in each.values()],
+            "weight": stacking_weights(elpd),
+            "max_pareto_k": [loo["pareto_k"].max() for loo in each.values()],
+            "high_pareto_k": [loo["unreliable"].sum() for loo in each.values()],
+            "reliable": [fits[name].converged and not loo["unreliable"].any() for name, loo in each.items()],
+        }
+    ).sort_values("elpd", ascending=False, kind="stable", ignore_index=True)
+    pointwise = pd.concat([places.assign(fit=name).join(loo[["elpd", "pareto_k"]]) for name, loo in each.items()])
+    notes = [*_conditions(fits, cluster.max() + 1, by_person=by_person), *_warnings(fits, table, len(places))]
+    return Comparison(table=table, pointwise=pointwise.reset_index(drop=True), notes=notes)
+
+
+def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
+    """Terms come a few draws at a time and are needed a few observations at a time, so they wait on disk."""
+    files, draws, count = [], 0, 0
+    for number, piece in enumerate(pieces):
+        files.append(scratch / f"{number}.npy")
+        np.save(files[-1], np.ascontiguousarray(piece.T, dtype=np.float32))
+        draws, count = draws + len(piece), piece.shape[1]
+    size = max(1, _VALUES_IN_A_BLOCK // draws)
+    blocks = [
+        _smoothed(np.hstack([np.array(np.load(file, mmap_mode="r")[start : start + size], float) for file in files]))
+        for start in range(0, count, size)
+    ]
+    for file in files:
+        file.unlink()
+    return pd.concat(blocks, ignore_index=True)
+
+
+def _smoothed(terms: np.ndarray) -> pd.DataFrame:
+    """`terms` has the axes observation and draw."""
+    from arviz_stats.base import array_stats
+    from scipy.special import logsumexp
+
+    draws = terms.shape[1]
+    # Trials that share a case share their terms, which need smoothing only once.
+    _, first, copy = np.unique(terms @ np.linspace(1, 2, draws), return_index=True, return_inverse=True)
+    terms = terms[first]
+    weights, pareto_k = -terms, np.zeros(len(terms))
+    with warnings.catch_warnings(action="ignore"):
+        # Where the largest weights are all equal, as on a learner's first trial, there is no tail to smooth.
+        tailed = np.quantile(terms, 0.02, axis=1) - terms.min(axis=1) > 1e-5
+        if tailed.any():
+            weights[tailed], pareto_k[tailed] = array_stats.psislw(terms[tailed])
+        columns = {
+            "elpd": logsumexp(terms + weights, axis=1) - logsumexp(weights, axis=1),
+            "lpd": logsumexp(terms, axis=1) - np.log(draws),
+            "pareto_k": pareto_k,
+            "unreliable": ~(pareto_k <= min(1 - 1 / np.log10(draws), 0.7)),
+        }
+    return pd.DataFrame(columns).take(copy)
+
+
+def clustered_error(terms: np.ndarray, cluster: np.ndarray) -> float:
+    """The standard error of a sum whose terms are independent only between clusters."""
+    totals = np.bincount(cluster, terms - terms.mean())
+    return float(np.sqrt(len(totals) / (len(totals) - 1) * (totals**2).sum())) if len(totals) > 1 else np.nan
+
+
+def stacking_weights(elpd: np.ndarray) -> np.ndarray:
+    """The mixture of the fits (rows) that best predicts the left-out observations."""
+    from scipy.optimize import minimize
+
+    densities = np.exp(elpd - elpd.max(axis=0))
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        mixed = weights @ densities + 1e-300
+        return -np.log(mixed).mean(), -(densities / mixed).mean(axis=1)
+
+    count = len(elpd)
+    total = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
+    start, bounds = np.full(count, 1 / count), [(1e-12, 1)] * count
+    best = minimize(loss, start, jac=True, method="SLSQP", bounds=bounds, constraints=total, tol=1e-13)
+    return np.asarray(best.x.round(9))
+
+
+def _places(problem: Problem, count: int) -> pd.DataFrame:
+    if not isinstance(problem, TrialProblem):
+        return pd.DataFrame({"observation": np.arange(count) + 1})
+    table = problem.trials.table[scored_trials(problem)]
+    return table[[name for name in ("participant", "session", "trial") if name in table]].reset_index(drop=True)
+
+
+def _conditions(fits: Mapping[str, Fit], clusters: int, *, by_person: bool) -> list[str]:
+    kinds = {fit.model.kind for fit in fits.values()}
+    if "program" in kinds:
+        measure = "elpd is how well each of the program's observations is predicted from all the others."
+    else:
+        measure = (
+            "elpd is how well each trial is predicted from all other trials, that person's included; "
+            "it does not measure how well a new person is predicted."
+        )
+    notes = [f"{measure} Higher is better. The weights are by stacking."]
+    if "learner" in kinds:
+        notes.append(
+            "A learner's choice is predicted one step ahead, from the person's real history of choices and payoffs, "
+            "which keeps the left-out trial. The winner may still play the task unlike people: see free simulation."
+        )
+    if by_person:
+        rough = " With so few, they are rough." if clusters < 10 else ""
+        return [*notes, f"Standard errors are clustered by person ({clusters:,} people).{rough}"]
+    return [*notes, "Standard errors treat the observations as independent, and are not clustered by person."]
+
+
+def _warnings(fits: Mapping[str, Fit], table: pd.DataFrame, count: int) -> list[str]:
+    notes = [f"UNRELIABLE: {name} has not converged." for name, fit in fits.items() if not fit.converged]
+    return notes + [
+        f"UNRELIABLE: in {name}, {high:,} of {count:,} observations sway the fit too much to be left out without "
+        "refitting (high Pareto k), so its elpd is likely too high."
+        for name, high in zip(table["fit"], table["high_pareto_k"], strict=True)
+        if high
+    ]

@@ -1,0 +1,90 @@
+"""Log-likelihoods of single observations and of people, for any kind of model."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stanpsych.errors import InputError
+from stanpsych.fitting.predictions import log_likelihoods
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.specification import GUESSER_RATE
+from stanpsych.stan.build import build
+from stanpsych.stan.generate import Values, generate, joined
+from stanpsych.stan.runner import Runner
+
+
+def program_quantities(problem: Problem, runner: Runner, coefficients: Values, seed: int) -> Iterator[Values]:
+    size = sum(np.size(values) for values in problem.data.values())
+    return generate(runner, build(problem.source), problem.data, coefficients, seed=seed, values_per_draw=2 * size)
+
+
+def scored_trials(problem: TrialProblem) -> np.ndarray:
+    table = problem.trials.table
+    return table["scored"].to_numpy(bool) if "scored" in table else np.ones(len(table), bool)
+
+
+def pointwise_terms(problem: Problem, runner: Runner, coefficients: Values) -> Iterator[np.ndarray]:
+    """What the log-likelihood loses without each scored observation, in pieces, by draw and observation."""
+    if not isinstance(problem, TrialProblem):
+        model = problem.specification.model
+        if not (names := model.header.log_likelihood):
+            raise InputError(f"{model.name} cannot be compared: its header names no pointwise `log_likelihood`.")
+        for piece in program_quantities(problem, runner, coefficients, 1):
+            yield np.hstack([piece[name].reshape(len(piece[name]), -1) for name in names])
+        return
+    done, scored, in_data_units = 0, scored_trials(problem), _log_jacobians(problem)
+    for terms in log_likelihoods(problem, runner, coefficients):
+        if problem.specification.has_guessers:
+            terms = _given_the_rest(problem, terms, _guesser_rates(problem, coefficients)[done : done + len(terms)])
+        done += len(terms)
+        yield (terms + in_data_units)[:, scored]
+
+
+def person_log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: Values) -> np.ndarray:
+    own = joined(problem.generate(runner, coefficients, "totals"))["participant_log_lik"]
+    if not problem.specification.has_guessers:
+        return own
+    return _mixed(own, problem.layout.data["guessing_log_lik"], _guesser_rates(problem, coefficients))
+
+
+def _guesser_rates(problem: TrialProblem, coefficients: Values) -> np.ndarray:
+    name = f"{GUESSER_RATE}_typical"
+    count = len(next(iter(coefficients.values())))
+    return np.broadcast_to(coefficients.get(name, problem.layout.data.get(name, np.nan)), count)[:, None]
+
+
+def _mixed(own: np.ndarray, guessing: np.ndarray, rate: np.ndarray) -> np.ndarray:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.logaddexp(np.log1p(-rate) + own, np.log(rate) + guessing))
+
+
+def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) -> np.ndarray:
+    """A person's trials all bear on whether they guess, so one's term is conditional on the others."""
+    person = problem.layout.person
+    starts = np.unique(person, return_index=True)[1]
+    # Trials that the model rules out are counted apart, since infinity cannot be taken out of a sum.
+    ruled_out = np.isneginf(terms)
+    finite = np.where(ruled_out, 0, terms)
+    total, impossible = (np.add.reduceat(part, starts, axis=1, dtype=float)[:, person] for part in (finite, ruled_out))
+    guessing = problem.layout.data["guessing_log_lik"][person]
+    whole = _mixed(np.where(impossible > 0, -np.inf, total), guessing, rate)
+    rest = _mixed(np.where(impossible > ruled_out, -np.inf, total - finite), guessing - _guessing_terms(problem), rate)
+    return np.asarray(whole - rest)
+
+
+def _guessing_terms(problem: TrialProblem) -> np.ndarray:
+    data = problem.layout.data
+    if problem.design.model.kind == "learner":
+        return np.asarray(-np.log(data["n_options"]) * scored_trials(problem))
+    # A censored trial's case is -1.
+    densities = np.append(data["noise_density"], data["noise_late"])[problem.layout.place["case"]]
+    return np.asarray(np.log(densities / data["noise_inside"]))
+
+
+def _log_jacobians(problem: TrialProblem) -> np.ndarray | float:
+    """A model that scales its response gives densities in its own units."""
+    model, scales = problem.design.model, problem.specification.scales
+    continuous = [name for name, column in model.columns("response").items() if not column.discrete]
+    change = -sum(np.log(scales.get(name, 1)) for name in continuous)
+    return np.where(problem.layout.place["case"] >= 0, change, 0) if change else 0.0

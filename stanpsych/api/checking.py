@@ -1,0 +1,144 @@
+"""Predictive checks, prior sensitivity and comparison."""
+
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.analysis.checks import Checks, posterior_draws, replicate_count, run_checks
+from stanpsych.analysis.comparison import Comparison, compare_fits
+from stanpsych.analysis.evidence import Request, UserStatistic
+from stanpsych.analysis.sensitivity import power_scaling
+from stanpsych.atomic import check_writable
+from stanpsych.errors import InputError
+from stanpsych.fitting.folder import RECORD, read_record
+from stanpsych.fitting.posing import pose
+from stanpsych.fitting.prior_draws import prior_coefficients
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.catalogue import ModelLike
+from stanpsych.options import CheckOptions, ProblemOptions
+from stanpsych.report.files import write_report, write_text
+from stanpsych.stan.generate import Values
+from stanpsych.stan.runner import Runner
+from stanpsych.tables.read import DataLike
+
+type FitLike = Fit | str | Path
+type Statistics = Mapping[str, UserStatistic] | UserStatistic | None
+
+
+def opened(fit: FitLike) -> Fit:
+    return fit if isinstance(fit, Fit) else Fit.load(fit)
+
+
+def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None = None, **options: Any) -> Checks:
+    """Posterior predictive checks. They are written, with the report, to the fit's folder if that is what you give.
+
+    The options are `by`, `schedule` and `replicates`. `statistics` are your own, by name: each takes a DataFrame of
+    trials and returns a number. `out` is another folder for checks.csv and report.html.
+    """
+    checked, result = CheckOptions.of(**options), opened(fit)
+    folder = out if out is not None or isinstance(fit, Fit) else fit
+    draws = posterior_draws(result, checked.replicates or replicate_count(result.problem))
+    with Runner(result.record.options.cores) as runner:
+        request = _request(runner, draws, result.record.options.seed or 0, checked, statistics)
+        if folder is None:
+            return run_checks(result.problem, request)
+        folder = Path(folder).expanduser()
+        is_a_fit = _holds(folder, result)
+        check_writable(folder / "report.html")
+        checks, timings = write_report(result, request, folder)
+    result.files.update({name: (folder / name).read_text("utf-8") for name in ("checks.csv", "report.html")})
+    result.record.timings.update(timings)
+    if is_a_fit:
+        record = read_record(folder)
+        write_text(
+            folder / RECORD, record.model_copy(update={"timings": record.timings | timings}).model_dump_json(indent=2)
+        )
+    return checks
+
+
+def _holds(folder: Path, fit: Fit) -> bool:
+    """Whether this is the fit's own folder. Another fit's report is not ours to replace."""
+    if not (folder / RECORD).exists():
+        return False
+    saved = read_record(folder)
+    if any(getattr(saved, name) != getattr(fit.record, name) for name in ("hashes", "sampler", "description")):
+        raise InputError(f"{folder} holds another fit. Choose another folder for this one's checks.")
+    return True
+
+
+def check_prior(
+    model: ModelLike,
+    data: DataLike,
+    *,
+    statistics: Statistics = None,
+    out: str | Path | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Checks:
+    """Prior predictive checks, with the options of `fit` and `check`. `out` is an .html file for their page."""
+    checked = CheckOptions.of(**{name: options.pop(name) for name in CheckOptions.model_fields if name in options})
+    if out is not None:
+        if (out := Path(out).expanduser()).suffix != ".html":
+            raise InputError(f"The page needs a name that ends in .html, not {out}.")
+        check_writable(out)
+    if seed is not None and seed < 0:
+        raise InputError("--seed cannot be negative.")
+    problem = _with_priors(pose(model, data, ProblemOptions.of(**options)), "Prior predictive checks need")
+    seed = secrets.randbelow(2**31) if seed is None else seed
+    draws = prior_coefficients(problem, checked.replicates or replicate_count(problem), np.random.default_rng(seed))
+    with Runner() as runner:
+        checks = run_checks(problem, _request(runner, draws, seed, checked, statistics, from_prior=True))
+    if out is not None:
+        from stanpsych.report.page import prior_page
+
+        write_text(out, prior_page(problem, checks))
+    return checks
+
+
+def _request(
+    runner: Runner, draws: Values, seed: int, options: CheckOptions, statistics: Statistics, *, from_prior: bool = False
+) -> Request:
+    named = {getattr(statistics, "__name__", "statistic"): statistics} if callable(statistics) else statistics or {}
+    if not isinstance(named, Mapping) or not all(map(callable, named.values())):
+        raise InputError('`statistics` is a function of a DataFrame of trials, or several as {"name": function}.')
+    return Request(
+        runner=runner,
+        coefficients=draws,
+        seed=seed,
+        from_prior=from_prior,
+        by=options.by,
+        schedule=options.schedule,
+        statistics=named,
+    )
+
+
+def sensitivity(fit: FitLike) -> pd.DataFrame:
+    """How far each top-level estimate moves when the priors, or the likelihood, are raised to a power."""
+    result = opened(fit)
+    with Runner() as runner:
+        return power_scaling(result, _with_priors(result.problem, "Power-scaling needs"), runner)
+
+
+def _with_priors(problem: Problem, need: str) -> TrialProblem:
+    if not isinstance(problem, TrialProblem):
+        raise InputError(f"{need} priors in the header, and {problem.specification.model.name} is a whole program.")
+    return problem
+
+
+def compare(*fits: FitLike | Mapping[str, FitLike]) -> Comparison:
+    """Compare fits of the same trials by leave-one-out cross-validation. To name them, pass one mapping."""
+    named: dict[str, Fit] = {}
+    for given in fits:
+        own = given.record.model if isinstance(given, Fit) else str(given)
+        for name, fit in given.items() if isinstance(given, Mapping) else [(own, given)]:
+            named[f"{name} ({len(named) + 1})" if name in named else name] = opened(fit)
+    if len(named) < 2:
+        raise InputError("A comparison needs at least two fits.")
+    with Runner() as runner:
+        return compare_fits(named, runner)

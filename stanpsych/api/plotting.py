@@ -1,0 +1,63 @@
+"""Figures, as objects and as files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from stanpsych.analysis.checks import Checks
+from stanpsych.api.checking import FitLike, check, opened
+from stanpsych.atomic import replacing_file
+from stanpsych.errors import InputError, suggest
+from stanpsych.report.gallery import pictures_of_checks, pictures_of_estimates, pictures_of_sampling
+from stanpsych.report.style import Picture, save
+
+FORMATS = ("pdf", "svg", "png")
+
+
+def plot(
+    fit: FitLike, name: str = "posterior", *, alone: FitLike | None = None, checks: Checks | None = None, **options: Any
+) -> Figure:
+    """One figure, by name; a wrong name lists this fit's. `alone` is the fit without pooling, for "shrinkage".
+
+    A figure of checks draws `checks` if they are given, and otherwise makes them with the options of `check`.
+    """
+    return _pictures(fit, [name], alone, checks, options)[0].draw()
+
+
+def save_plots(
+    fit: FitLike,
+    out: str | Path,
+    names: Sequence[str] = (),
+    *,
+    format: str = "pdf",
+    alone: FitLike | None = None,
+    checks: Checks | None = None,
+    **options: Any,
+) -> list[Path]:
+    """Write the named figures, or all of them, to the folder `out` as NAME.pdf, NAME.svg or NAME.png."""
+    if format not in FORMATS:
+        raise InputError(f"There is no format '{format}'. {suggest(format, FORMATS)}")
+    paths = []
+    for picture in _pictures(fit, [names] if isinstance(names, str) else names, alone, checks, options):
+        paths.append(Path(out).expanduser() / f"{picture.name}.{format}")
+        with replacing_file(paths[-1]) as staging:
+            save(picture.draw(), staging, format)
+    return paths
+
+
+def _pictures(
+    fit: FitLike, names: Sequence[str], alone: FitLike | None, checks: Checks | None, options: dict[str, Any]
+) -> list[Picture]:
+    result = opened(fit)
+    if "shrinkage" in names and alone is None:
+        raise InputError("Shrinkage needs a fit of the same people with --pooling none, given as --alone.")
+    found = pictures_of_estimates(result, None if alone is None else opened(alone)) + pictures_of_sampling(result)
+    if options or not names or set(names) - {picture.name for picture in found}:
+        found += pictures_of_checks(result.problem, checks or check(result, **options))
+    by_name = {picture.name: picture for picture in found}
+    for name in names:
+        if name not in by_name:
+            raise InputError(f"This fit has no figure '{name}'. {suggest(name, by_name)}")
+    return [by_name[name] for name in names] or found

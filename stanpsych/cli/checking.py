@@ -1,0 +1,62 @@
+"""The commands that judge and draw fits."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+import stanpsych
+from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, with_options
+from stanpsych.options import CheckOptions, ModelOptions, ReadOptions
+
+
+@with_options(CheckOptions)
+def check(folder: FitFolder, /, **options: Any) -> None:
+    """Check a fit against its data, and write its checks.csv and report.html."""
+    print(stanpsych.check(folder, **options).verdict())
+    print(f"Wrote checks.csv and report.html in {folder}", file=sys.stderr)
+
+
+@with_options(ReadOptions, ModelOptions, CheckOptions)
+def check_prior(
+    model: ModelName,
+    data: DataFiles,
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(help="An .html file for the figures.")] = None,
+    seed: Annotated[int | None, Parameter(help="Gives the same draws again.")] = None,
+    **options: Any,
+) -> None:
+    """Before fitting, see what data the priors predict."""
+    from stanpsych.cli.output import print_table
+
+    checks = stanpsych.check_prior(model, data, out=out, seed=seed, **options)
+    table = checks.table.drop(columns=["level", "participant", "q_value"])
+    print_table(
+        table.loc[:, (table != "").any()].astype(dict.fromkeys(table.select_dtypes("Int64"), object)).fillna("")
+    )
+    print(checks.verdict(), file=sys.stderr)
+
+
+def compare(folders: Annotated[list[Path], Parameter(help="Two or more fits of the same trials.")], /) -> None:
+    """Compare fits by how well they predict left-out trials."""
+    comparison = stanpsych.compare(*folders)
+    print(comparison.table.to_string(index=False, float_format="{:.2f}".format))
+    print(*comparison.notes, sep="\n", file=sys.stderr)
+
+
+@with_options(CheckOptions)
+def plot(
+    folder: FitFolder,
+    names: Annotated[tuple[str, ...], Parameter(help="Which figures. Default: all.", show_default=False)] = (),
+    /,
+    *,
+    out: Annotated[Path | None, Parameter(help="A folder for them. Default: figures, in the fit's folder.")] = None,
+    format: Annotated[Literal["pdf", "svg", "png"], Parameter(help="The kind of file.")] = "pdf",
+    alone: Annotated[Path | None, Parameter(help="A fit with --pooling none, for the shrinkage figure.")] = None,
+    **options: Any,
+) -> None:
+    """Save a fit's figures as files."""
+    paths = stanpsych.save_plots(folder, out or folder / "figures", names, format=format, alone=alone, **options)
+    print(*paths, sep="\n")

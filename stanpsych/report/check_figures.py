@@ -1,0 +1,129 @@
+"""Figures of predictive checks, drawn from their tables."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from stanpsych.report.style import BAND, DATA, FLAG, MODEL, QUIET, label_rows, panels, styled, wrapped
+
+type Panels = Mapping[str, pd.DataFrame]
+"""Each panel's title, and its rows of a check table."""
+
+_FLAGGED: dict[str, Any] = {"marker": "D", "linestyle": "", "color": FLAG, "markeredgecolor": DATA}
+
+
+def _legend(figure: Figure, shown: Panels, observed: Any, *, centre: str = "median") -> None:
+    handles = {"observed" if centre else "not flagged": observed}
+    if centre:
+        handles[f"predicted {centre} and 95% interval"] = (Patch(color=BAND), Line2D([], [], color=MODEL))
+    if any(rows.get("flagged", np.zeros(1)).any() for rows in shown.values()):
+        handles["flagged"] = Line2D([], [], **_FLAGGED)
+    if len(handles) > 1:
+        figure.legend(list(handles.values()), list(handles), loc="outside upper center", ncols=3)
+
+
+def _dots(ax: Axes, x: Any, y: Any, flagged: pd.Series, size: float = 4.5) -> None:
+    x, y, flags = np.asarray(x), np.asarray(y), flagged.to_numpy()
+    ax.plot(x[~flags], y[~flags], "o", color=DATA, markersize=size, markeredgewidth=0)
+    ax.plot(x[flags], y[flags], **_FLAGGED, markersize=size + 0.5, markeredgewidth=0.5)
+
+
+def _grid(shown: Panels, draw: Callable[[Axes, pd.DataFrame], None], x: str, y: str, **layout: Any) -> Figure:
+    figure, axes = panels(len(shown), **layout)
+    for ax, (title, rows) in zip(axes, shown.items(), strict=True):
+        draw(ax, rows)
+        ax.set_title(wrapped(title, 120 // min(len(shown), layout.get("columns", 4)) - 4))
+    if len(axes) == 1:
+        axes[0].set(xlabel=x, ylabel=y)
+    else:
+        figure.supxlabel(x, fontsize="medium")
+        figure.supylabel(y, fontsize="medium")
+    return figure
+
+
+def _dot() -> Line2D:
+    return Line2D([], [], marker="o", linestyle="", color=DATA)
+
+
+@styled
+def distribution_figure(shown: Panels, x: str, y: str, *, discrete: bool) -> Figure:
+    def draw(ax: Axes, rows: pd.DataFrame) -> None:
+        centres = rows["x"].to_numpy()
+        width = centres[1] - centres[0] if len(centres) > 1 else 1
+        edges = np.append(centres, centres[-1] + width) - width / 2
+        ax.stairs(rows["upper"], edges, baseline=rows["lower"].to_numpy(), fill=True, color=BAND)
+        ax.plot(centres, rows["mean" if discrete else "median"], color=MODEL)
+        ax.stairs(rows["observed"], edges, color=DATA, linewidth=1.1, zorder=3)
+        ax.locator_params(axis="x", nbins=5, integer=discrete)
+        ax.locator_params(axis="y", nbins=4)
+
+    columns, height = (3, 2.2) if len(shown) in (3, 5, 6, 9) else (4, 2.6 if len(shown) < 3 else 1.9)
+    figure = _grid(shown, draw, x, y, columns=columns, height=height, sharex=True, sharey=True)
+    _legend(figure, shown, Line2D([], [], color=DATA), centre="mean" if discrete else "median")
+    return figure
+
+
+@styled
+def series_figure(shown: Panels, x: str, y: str, *, columns: int = 4, ticks: tuple[float, ...] = ()) -> Figure:
+    """Checks that follow one another along `x`: blocks, quantiles or rows."""
+
+    def draw(ax: Axes, rows: pd.DataFrame) -> None:
+        if len(rows) > 1:
+            ax.fill_between(rows["x"], rows["lower"], rows["upper"], color=BAND, linewidth=0)
+        else:
+            ax.vlines(rows["x"], rows["lower"], rows["upper"], color=BAND, linewidth=12)
+        ax.plot(rows["x"], rows["median"], color=MODEL, marker="_" if len(rows) == 1 else "")
+        _dots(ax, rows["x"], rows["observed"], rows["flagged"])
+        ax.locator_params(nbins=4)
+        if ticks:
+            ax.set_xticks(ticks)
+
+    height = 2.6 if len(shown) < 3 else 1.9
+    figure = _grid(shown, draw, x, y, columns=columns, height=height, sharex=True, sharey=True)
+    _legend(figure, shown, _dot())
+    return figure
+
+
+@styled
+def interval_figure(shown: Panels) -> Figure:
+    """A row for each check, named by its `label`."""
+
+    def draw(ax: Axes, rows: pd.DataFrame) -> None:
+        at = np.arange(len(rows))
+        ax.hlines(at, rows["lower"], rows["upper"], color=BAND, linewidth=8)
+        ax.plot(rows["median"], at, "|", color=MODEL, markersize=9, markeredgewidth=1.5)
+        _dots(ax, rows["observed"], at, rows["flagged"])
+        label_rows(ax, list(rows["label"]))
+        ax.locator_params(axis="x", nbins=4)
+
+    height = 0.7 + 0.22 * max(map(len, shown.values()))
+    longest = max(rows["label"].str.len().max() for rows in shown.values())
+    figure = _grid(shown, draw, "", "", columns=2 if longest > 18 else 3, height=height)
+    _legend(figure, shown, _dot())
+    return figure
+
+
+@styled
+def people_figure(shown: Panels) -> Figure:
+    def draw(ax: Axes, rows: pd.DataFrame) -> None:
+        if len(rows) <= 150:
+            ax.hlines(rows["observed"], rows["lower"], rows["upper"], color=BAND, linewidth=1.2)
+        _dots(ax, rows["median"], rows["observed"], rows["flagged"], 4 if len(rows) <= 150 else 2.2)
+        ends = rows[["median", "observed"]].to_numpy()
+        low, high = ends.min(), ends.max()
+        margin = (high - low) / 10 or 0.1
+        limits = (low - margin, high + margin)
+        ax.plot(limits, limits, color=QUIET, linewidth=0.8, zorder=1)
+        ax.set(xlim=limits, ylim=limits)
+        ax.locator_params(nbins=4)
+
+    columns = 3 if len(shown) in (3, 5, 6, 9) else 4
+    figure = _grid(shown, draw, "predicted", "observed", columns=columns, height=2.3)
+    _legend(figure, shown, _dot(), centre="")
+    return figure

@@ -1,0 +1,171 @@
+"""Choose and caption the figures of the checks that a model's columns call for."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from stanpsych.analysis.checks import Checks
+from stanpsych.analysis.verdict import name_of, worst_people
+from stanpsych.fitting.problem import Problem
+from stanpsych.model.file import Model
+from stanpsych.report.check_figures import Panels, distribution_figure, interval_figure, people_figure, series_figure
+from stanpsych.report.style import Picture
+from stanpsych.tasks.learner_statistics import ACCURACY, GOOD_DECKS
+from stanpsych.tasks.quantity_statistics import QUANTILES, quantile_name
+
+_MOST_PANELS, _MOST_PEOPLE_PANELS, _MOST_CLOSE_UPS, _MOST_CELL_ROWS = 24, 12, 8, 6
+
+
+def check_pictures(problem: Problem, checks: Checks) -> list[Picture]:
+    model, table = problem.specification.model, checks.table
+    in_blocks = table.get("first_trial", pd.Series(index=table.index)).notna()
+    in_rows = table.get("row", pd.Series(index=table.index)).notna()
+    worst = list(worst_people(table)["participant"].head(_MOST_CLOSE_UPS))
+    plain = table[~in_blocks & ~in_rows]
+    overall = [*_distributions(model, checks), *_rows(table[in_rows]), *_blocks(table[in_blocks])]
+    return [
+        *overall,
+        *_overall(plain, in_report=not overall),
+        *_people(plain),
+        *_close_ups(model, checks, table[in_blocks], worst),
+    ]
+
+
+def _panels(table: pd.DataFrame, keys: list[str], *, most: int = _MOST_PANELS, apart: str = "\n") -> Panels:
+    """A panel for each value of the keys, titled by those that vary."""
+    telling = [key for key in keys if table[key].nunique() > 1] or keys[:1]
+    groups = list(table.groupby(telling, sort=False))[:most]
+    return {apart.join(filter(None, map(str, values))): rows for values, rows in groups}
+
+
+def _finest(table: pd.DataFrame) -> pd.DataFrame:
+    """Everybody's rows: by cell where there are cells."""
+    group = table[table["level"] == "group"]
+    return group[group["cell"] != ""] if (group["cell"] != "").any() else group
+
+
+def _responses(model: Model, curves: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str, bool]]:
+    """Each response that has curves: its name, those curves, its axis label, and whether it is a count."""
+    for name, column in model.columns("response").items():
+        own = curves[curves["statistic"].isin([name, f"correct {name}", f"error {name}"])]
+        label = f"{column.label or 'response time'} (s)" if column.type == "response_time" else column.label or name
+        if len(own):
+            yield name, own, label, column.discrete
+
+
+def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
+    for name, curves, label, discrete in _responses(model, checks.curves):
+        suffix = f"-{name}" if len(list(_responses(model, checks.curves))) > 1 else ""
+        shown = _panels(_finest(curves), ["cell", "statistic"])
+        yield Picture(
+            name=f"distribution{suffix}",
+            title=f"Distribution of {label}",
+            caption="The black histogram is the data. Where it leaves the blue band, the model has the wrong shape.",
+            draw=partial(distribution_figure, shown, label, "share" if discrete else "density", discrete=discrete),
+        )
+        group = _finest(checks.table)
+        quantiles = [
+            group[group["statistic"] == quantile_name(kind, probability)].assign(x=probability, statistic=kind)
+            for kind in curves["statistic"].unique()
+            for probability in QUANTILES
+        ]
+        if len(table := pd.concat(quantiles)):
+            shown = _panels(table, ["cell", "statistic"])
+            columns = 3 if len(shown) in (3, 5, 6, 9) else 4
+            yield Picture(
+                name=f"quantiles{suffix}",
+                title=f"Quantiles of {label}",
+                caption="The 0.1 quantile is the leading edge, and the 0.9 quantile the slow tail.",
+                draw=partial(series_figure, shown, "quantile", label, ticks=QUANTILES, columns=columns),
+                in_report=len(shown) > 1,
+            )
+
+
+def _rows(table: pd.DataFrame) -> Iterator[Picture]:
+    if len(table) > 1:
+        yield Picture(
+            name="rows",
+            title="Each count",
+            caption="Every row of trials.csv against what the model predicts for it.",
+            draw=partial(series_figure, _panels(table.assign(x=table["row"]), ["statistic"]), "row", "count"),
+        )
+
+
+def _at_midpoints(blocks: pd.DataFrame) -> pd.DataFrame:
+    names = blocks["statistic"].str.removeprefix("share of ")
+    return blocks.assign(x=(blocks["first_trial"] + blocks["last_trial"] - 1) / 2, statistic=names)
+
+
+def _blocks(blocks: pd.DataFrame) -> Iterator[Picture]:
+    if blocks.empty:
+        return
+    for method, rows in _at_midpoints(_finest(blocks)).groupby("method", sort=False):
+        count, cells = rows["statistic"].nunique(), rows["cell"].unique()
+        rows = rows[rows["cell"].isin(cells[:_MOST_CELL_ROWS])]
+        rows = pd.concat([own for _, own in rows.groupby("cell", sort=False)])
+        shown = _panels(rows, ["statistic", "cell"], most=8 * _MOST_CELL_ROWS)
+        rest = f" checks.csv has all {len(cells)} cells." if len(cells) > _MOST_CELL_ROWS else ""
+        yield Picture(
+            name=str(method).replace(" ", "-"),
+            title=f"Choices by block: {method}",
+            caption=f"Each point is the share of choices in a block of trials, over everybody.{rest}",
+            draw=partial(series_figure, shown, "trial", "share of choices", columns=min(count, 5) if count > 1 else 4),
+        )
+
+
+def _overall(table: pd.DataFrame, *, in_report: bool) -> Iterator[Picture]:
+    group = table[table["level"] == "group"]
+    if len(group):
+        labels = [name_of(row).strip(" ()") or "all trials" for _, row in group.assign(statistic="").iterrows()]
+        yield Picture(
+            name="statistics",
+            title="Statistics of the data as a whole",
+            caption="A point outside its band is something that the model seldom produces.",
+            draw=partial(interval_figure, _panels(group.assign(label=labels), ["statistic"])),
+            in_report=in_report,
+        )
+
+
+def _people(table: pd.DataFrame) -> Iterator[Picture]:
+    people = table[table["level"] == "participant"]
+    if people.empty:
+        return
+    covered = r"0\.[37] quantile$" + ("|^share of (?!good)" if (people["statistic"] == GOOD_DECKS).any() else "")
+    people = people[~people["statistic"].str.contains(covered)]
+    # Statistics that show a miss are the last to be lost to the limit on panels.
+    kept = people.groupby(["statistic", "method"], sort=False)["flagged"].sum()
+    kept = kept.sort_values(ascending=False, kind="stable").head(_MOST_PEOPLE_PANELS)
+    people = people[pd.MultiIndex.from_frame(people[["statistic", "method"]]).isin(kept.index)]
+    by_cell = people["cell"] != ""
+    unit = "one person in one cell" if by_cell.any() else "one person"
+    yield Picture(
+        name="people",
+        title="Each person, observed against predicted",
+        caption=f"A point is {unit}, and on the diagonal if the model gets it right. Any bars are 95% predictive "
+        "intervals. Points that lie mostly on one side show a miss that people share.",
+        draw=partial(people_figure, _panels(people[by_cell] if by_cell.any() else people, ["statistic", "method"])),
+    )
+
+
+def _close_ups(model: Model, checks: Checks, blocks: pd.DataFrame, worst: list[str]) -> Iterator[Picture]:
+    def of_the_worst(table: pd.DataFrame) -> Panels:
+        return {f"participant {name}": table[table["participant"] == name] for name in worst}
+
+    if not worst:
+        return
+    picture = partial(Picture, name="worst-people", title="The people who are fitted worst")
+    for _, curves, label, discrete in list(_responses(model, checks.curves))[:1]:
+        kind = curves["statistic"].iloc[0]
+        shown = of_the_worst(curves[curves["statistic"] == kind])
+        draw = partial(distribution_figure, shown, label, "share" if discrete else "density", discrete=discrete)
+        yield picture(caption=f"The distribution of {kind} for the people with the most flags.", draw=draw)
+    if len(blocks):
+        names = list(blocks["statistic"].unique())
+        name = next((one for one in (GOOD_DECKS, ACCURACY) if one in names), names[0])
+        method = blocks["method"].iloc[-1]
+        shown = of_the_worst(_at_midpoints(blocks[(blocks["statistic"] == name) & (blocks["method"] == method)]))
+        yield picture(
+            caption=f"Learning curves ({method}) of the people with the most flags, which may be for other statistics.",
+            draw=partial(series_figure, shown, "trial", name),
+        )

@@ -1,0 +1,56 @@
+"""Check a fit and write checks.csv and report.html."""
+
+import contextvars
+import io
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+
+from stanpsych.analysis.checks import Checks, run_checks
+from stanpsych.analysis.evidence import Request
+from stanpsych.analysis.sensitivity import power_scaling
+from stanpsych.atomic import replacing_file
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.tables.csv_text import write_csv
+
+
+def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict[str, float]]:
+    """Also gives the seconds until the checks were done, and from then until the report was."""
+    began, problem = time.perf_counter(), fit.problem
+    # Stan's work is in other processes, so the first figures can be drawn meanwhile.
+    helpers = ThreadPoolExecutor(1)
+    try:
+        checking = helpers.submit(contextvars.copy_context().run, run_checks, problem, request)
+        finished = helpers.submit(time.perf_counter)
+        scaling = helpers.submit(_sensitivity, fit, request)
+        from stanpsych.report.page import estimate_images, fit_page
+
+        images = estimate_images(fit)
+        checks = checking.result()
+        write_text(folder / "checks.csv", checks_text(checks))
+        write_text(folder / "report.html", fit_page(fit, checks, scaling.result(), images))
+    finally:
+        helpers.shutdown(wait=False, cancel_futures=True)
+    checked = finished.result()
+    return checks, {"checking": round(checked - began, 3), "reporting": round(time.perf_counter() - checked, 3)}
+
+
+def _sensitivity(fit: Fit, request: Request) -> pd.DataFrame | None:
+    return power_scaling(fit, fit.problem, request.runner) if isinstance(fit.problem, TrialProblem) else None
+
+
+def checks_text(checks: Checks) -> str:
+    """Replicates are kept to single precision, so further digits would be noise."""
+    rounded = {
+        name: column.map("{:.6g}".format).astype(float) for name, column in checks.table.select_dtypes(float).items()
+    }
+    write_csv(checks.table.assign(**rounded), text := io.StringIO())  # type: ignore[misc]
+    return text.getvalue()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing_file(path) as staging:
+        staging.write_text(text, "utf-8", newline="")

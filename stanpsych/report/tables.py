@@ -1,0 +1,125 @@
+"""The report's tables, as text."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stanpsych.analysis.checks import Checks
+from stanpsych.analysis.verdict import miss_of, name_of, number, worst_people
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.report.estimate_figures import axis_label
+
+_MOST_ROWS, _MOST_OPEN_ROWS = 200, 16
+_LEVELS = {
+    "group": "The group",
+    "sd": "Spread between people, as sds on the link scale",
+    "correlation": "Correlations",
+    "effect": "Effects, on the link scale",
+    "cell": "Cells of the design",
+    "participant": "People",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    title: str
+    columns: list[str]
+    rows: list[list[str]]
+    marked: list[bool]
+    words: int
+    """The number of columns, from the left, that hold words."""
+    left_off: str
+    folded: bool
+
+
+def _table(title: str, cells: pd.DataFrame, words: int, file: str, marked: pd.Series | None = None) -> Table:
+    shown = cells.head(_MOST_ROWS)
+    return Table(
+        title=title,
+        columns=list(cells),  # type: ignore[arg-type]
+        rows=shown.astype(str).to_numpy().tolist(),
+        marked=[False] * len(shown) if marked is None else list(marked),
+        words=words,
+        left_off=f"{file} has the other {len(cells) - len(shown):,} rows." if len(cells) > len(shown) else "",
+        folded=len(cells) > _MOST_OPEN_ROWS,
+    )
+
+
+def _interval(rows: pd.DataFrame) -> pd.Series:
+    return rows["lower"].map(number).astype(str) + " to " + rows["upper"].map(number).astype(str)
+
+
+def estimate_tables(fit: Fit) -> list[Table]:
+    found = []
+    pooled = fit.record.facts.get("pooling") == "partial"
+    for level, rows in fit.headline().groupby("level", sort=False):
+        natural = level not in ("sd", "effect")
+        cells = {"Parameter": [axis_label(fit, name, unit=natural) for name in rows["parameter"]]}
+        if (rows["label"] != "").any():
+            cells["Participant" if level == "participant" else ""] = list(rows["label"])
+        table = pd.DataFrame(cells, index=rows.index).assign(
+            **{name.capitalize(): rows[name].map(number) for name in ("mean", "median", "mode")},
+            **{"SD": rows["sd"].map(number), "95% interval": _interval(rows)},
+            **{"R-hat": rows["r_hat"].map("{:.3f}".format), "ESS": rows["ess_bulk"].round().map(number)},
+        )
+        title = "The median person" if level == "group" and pooled else _LEVELS.get(str(level), str(level))
+        if level == "sd" and (rows["label"] != "").any():
+            title = "Spread, as sds on the link scale (between people, unless labelled)"
+        found.append(_table(title, table, len(cells), "summary.csv"))
+    return found
+
+
+def group_check_table(checks: Checks) -> Table:
+    rows = checks.table[checks.table["level"] == "group"]
+    if len(rows) > _MOST_ROWS:
+        rows = rows.sort_values("flagged", ascending=False, kind="stable")
+    cells = {
+        "Statistic": [name_of(row) for _, row in rows.iterrows()],
+        "Observed": rows["observed"].map(number),
+        "Predicted": rows["median"].map(number),
+        "95% interval": _interval(rows),
+        "p": rows["p_value"].map("{:.3f}".format),
+        "": rows["flagged"].map({True: "flagged", False: ""}),
+    }
+    return _table("Every check of the data as a whole", pd.DataFrame(cells), 1, "checks.csv", rows["flagged"])
+
+
+def people_table(checks: Checks) -> Table:
+    worst = worst_people(checks.table)
+    misses = [miss_of(row) for _, row in worst.iterrows()]
+    cells = pd.DataFrame({"Participant": worst["participant"], "Largest miss": misses, "Flags": worst["flags"]})
+    return _table("People who are fitted badly", cells, 2, "checks.csv")
+
+
+def sensitivity_table(table: pd.DataFrame) -> Table:
+    rows = table.sort_values("prior", ascending=False, kind="stable")
+    cells = {
+        "Estimate": rows["parameter"] + " (" + (rows["level"] + " " + rows["label"]).str.strip() + ")",
+        "Diagnosis": rows["diagnosis"],
+        "Prior": rows["prior"].map("{:.3f}".format),
+        "Likelihood": rows["likelihood"].map("{:.3f}".format),
+    }
+    return _table("Sensitivity", pd.DataFrame(cells), 2, "stanpsych.sensitivity()", rows["diagnosis"] != "")
+
+
+def prior_table(problem: Problem) -> Table:
+    rows = []
+    for name, parameter in problem.specification.parameters.items():
+        row = {"Parameter": parameter.label, "Prior": parameter.describe()}
+        if isinstance(problem, TrialProblem) and (formula := problem.design.formulas.get(name)):
+            if formula.fixed or formula.varying:
+                row["Link"] = parameter.link.kind
+            if formula.varying:
+                row["Prior of sds"] = f"{parameter.sd_prior}, above 0"
+            if formula.fixed:
+                row["Prior of effects"] = f"normal(0, {problem.design.effect_sd(name):.3g})"
+        rows.append(row)
+    return _table("Priors", pd.DataFrame(rows).fillna(""), 5, "run.json")
+
+
+def conventions(problem: Problem) -> list[str]:
+    """What the model's description says besides its priors."""
+    priors = {parameter.describe() for parameter in problem.specification.parameters.values()}
+    return [line for line in problem.describe() if line not in priors]

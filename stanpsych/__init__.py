@@ -7,9 +7,17 @@ from stanpsych.errors import InputError, StanpsychError
 
 if TYPE_CHECKING:
     from stanpsych.api.authoring import functions as functions
+    from stanpsych.api.authoring import new as new
+    from stanpsych.api.authoring import verify as verify
+    from stanpsych.api.checking import check as check
+    from stanpsych.api.checking import check_prior as check_prior
+    from stanpsych.api.checking import compare as compare
+    from stanpsych.api.checking import sensitivity as sensitivity
     from stanpsych.api.fits import code as code
     from stanpsych.api.fits import fit as fit
     from stanpsych.api.fits import load as load
+    from stanpsych.api.plotting import plot as plot
+    from stanpsych.api.plotting import save_plots as save_plots
     from stanpsych.api.reading import read as read
     from stanpsych.api.setup import describe as describe
     from stanpsych.api.setup import doctor as doctor
@@ -22,7 +30,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _EXPORTS = {
-    "api.authoring": ("functions",),
+    "api.checking": ("check", "check_prior", "compare", "sensitivity"),
+    "api.plotting": ("plot", "save_plots"),
+    "api.authoring": ("functions", "new", "verify"),
     "api.fits": ("code", "fit", "load"),
     "api.reading": ("read",),
     "api.setup": ("describe", "doctor", "example", "models"),

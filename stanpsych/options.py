@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
 
 from stanpsych.errors import InputError, suggest
 
@@ -46,6 +46,10 @@ def _per_person(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def _table_name(value: Any) -> str:
+    return "a DataFrame" if hasattr(value, "columns") else str(value)
+
+
 def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -55,6 +59,8 @@ type Many[T] = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
 type Range = Annotated[tuple[float, float], BeforeValidator(_range)]
 type Number = Annotated[float, Field(allow_inf_nan=False)]
 type GivenValue = Annotated[Number | tuple[Number, ...] | dict[str, Number], BeforeValidator(_per_person)]
+# A path, or from Python a DataFrame.
+type Table = Annotated[Any, PlainSerializer(_table_name, when_used="json-unless-none")]
 type Pooling = Literal["none", "partial", "complete"]
 
 
@@ -118,6 +124,16 @@ class ReadOptions(Options):
     """For wide files, with a row a person and a column a trial: the wins that go with each file of choices."""
     losses: Many[str] = ()
     """For wide files: the losses that go with each file of choices."""
+    numbers: Table = None
+    """For beliefs: a file of number estimates."""
+    comparisons: Table = None
+    """For beliefs: a file of choices between two bins."""
+    bins: Table = None
+    """For beliefs: a file of each item's bins, with labels or edges. Default: the bins of the sliders."""
+    slider_range: Range | None = None
+    """For beliefs: the slider's ends, as 0,100. Default: from 0 to the largest rating."""
+    slider_step: Annotated[Number, Field(gt=0)] | None = None
+    """For beliefs: the slider's step. Default: the one that the ratings show."""
     sheet: str | None = None
     """A workbook's sheet. Default: the one that has the model's columns."""
     decimal: Literal["point", "comma"] | None = None

@@ -8,16 +8,22 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
-from stanpsych.cli import fits, setup, simulating
+from stanpsych.cli import authoring, checking, fits, setup, simulating
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     setup.models,
     fits.fit,
+    checking.check,
+    checking.check_prior,
+    checking.compare,
+    checking.plot,
     fits.read,
     fits.code,
     simulating.simulate,
     simulating.loglik,
     simulating.trace,
+    authoring.new,
+    authoring.verify,
     setup.example,
     setup.doctor,
 )

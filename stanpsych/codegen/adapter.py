@@ -16,6 +16,7 @@ class Adapter:
     name: str
     returns: str
     declarations: list[str]
+    locals: list[str]
     call: str
 
 
@@ -33,7 +34,7 @@ def one_row(argument: Argument, value: str, row: str) -> str:
 def adapt(model: Model, plain: Signature, *, unless: str = "") -> Adapter:
     """`unless` is a condition under which the result is a log of zero and the function is not called."""
     declarations = ["int batch_size", *(["int batch_width"] if plain.returns == "vector" else [])]
-    values = []
+    values, copies = [], []
     for argument in plain.arguments:
         is_data = argument.name in model.columns() or argument.name == "chosen"
         if argument.type == "int" and not is_data:
@@ -41,12 +42,18 @@ def adapt(model: Model, plain: Signature, *, unless: str = "") -> Adapter:
             values.append(argument.name)
         else:
             declarations.append(f"{'data ' if is_data else ''}{_BATCHED_TYPE[argument.type]} {argument.name}")
-            values.append(one_row(argument, argument.name, "batch_row"))
+            row = one_row(argument, argument.name, "batch_row")
+            if not is_data:
+                # stanc pastes an argument wherever the function uses it, and miscompiles an element inside `?:`.
+                size = f"[cols({argument.name})]" * (argument.type == "vector")
+                copies.append(f"{argument.type}{size} {argument.name}_here = {row}")
+            values.append(row if is_data else f"{argument.name}_here")
     result = call(plain.name, values) + ("'" if plain.returns == "vector" else "")
     return Adapter(
         plain=plain.name,
         name=f"{plain.name}_batched",
         returns=_BATCHED_TYPE[plain.returns],
         declarations=declarations,
+        locals=copies,
         call=f"{unless} ? negative_infinity() : {result}" if unless else result,
     )

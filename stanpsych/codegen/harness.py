@@ -31,6 +31,12 @@ class ArrayType:
     def rank(self) -> int:
         return self.array_rank + _ELEMENT_RANKS[self.element]
 
+    @property
+    def axes_in_dims(self) -> str:
+        """Stan's `dims` gives a vector's columns and a row vector's rows too."""
+        axes = [*range(1, self.rank), self.rank + (self.element == "row_vector")]
+        return f"{{{', '.join(map(str, axes))}}}"
+
     def declare(self, name: str, count: str, sizes: str) -> str:
         """An array with one value of this type for each call."""
         lengths = [f"{sizes}[{axis + 1}]" for axis in range(self.rank)]
@@ -80,6 +86,4 @@ def entries(functions: Source) -> list[Entry]:
 
 
 def render_harness(functions: Source) -> Source:
-    return render_around(
-        functions, "harness.stan.jinja", functions=entries(functions), functions_marker=FUNCTIONS_MARKER
-    )
+    return render_around(functions, "harness.stan.jinja", entries=entries(functions), functions_marker=FUNCTIONS_MARKER)

@@ -13,6 +13,7 @@ from stanpsych.design.centring import learn_centring, with_raw_coordinates
 from stanpsych.design.design import Design, make_design, read_formulas
 from stanpsych.design.estimability import check_estimable
 from stanpsych.design.estimates import estimates
+from stanpsych.design.jumps import can_jump, choose, offers
 from stanpsych.design.layout import Layout, lay_out
 from stanpsych.design.start import candidates, first_centring
 from stanpsych.errors import InputError
@@ -23,11 +24,11 @@ from stanpsych.options import ProblemOptions
 from stanpsych.stan.build import Program, build, stanc
 from stanpsych.stan.generate import Values, generate, joined
 from stanpsych.stan.runner import Data, Runner
-from stanpsych.stan.warmup import Recentre
+from stanpsych.stan.warmup import Jump, Recentre
 from stanpsych.tables.read import DataLike, read_trials
 from stanpsych.tables.trials import Reading, Trials
 
-_CANDIDATES_PER_CHAIN = 25
+_CANDIDATES_PER_CHAIN = 40
 # Batched functions may return a vast negative number for the log of zero, to keep their gradients finite.
 LOG_OF_ZERO = -1e30
 
@@ -88,6 +89,15 @@ class TrialProblem:
     def data(self) -> dict[str, object]:
         return self.layout.data | dict.fromkeys(view_of(self.design).switches, 0)
 
+    @property
+    def unlimited_data(self) -> dict[str, object]:
+        """Given values need not be ones that the prior allows."""
+        return self.data | {
+            f"{name}_{end}": np.full_like(self.data[f"{name}_{end}"], limit, dtype=float)
+            for name in self.design.formulas
+            for end, limit in (("lowest", -np.inf), ("highest", np.inf))
+        }
+
     def describe(self) -> list[str]:
         return self.design.describe()
 
@@ -104,15 +114,11 @@ class TrialProblem:
     def start(self, runner: Runner, program: Program, chains: int, rng: np.random.Generator) -> tuple[Data, list[Data]]:
         """Each chain starts from the likeliest of its own few candidates."""
         proposed = candidates(self.design, self.layout, self.trials.table, chains * _CANDIDATES_PER_CHAIN, rng)
-        values = with_raw_coordinates(self.design, self.data, proposed)
-        data = self.data | {"want_totals": 1}
-        size = len(self.layout.participants)
-        pieces = generate(runner, program, data, values, seed=1, values_per_draw=size, allow_failures=True)
-        totals = joined(pieces)["participant_log_lik"].sum(axis=1)
+        totals = self._person_totals(runner, program, proposed).sum(axis=1)
         totals = np.where(totals > LOG_OF_ZERO, totals, -np.inf)
         if np.isneginf(totals).all():
             # This raises the program's own complaint, if it has one.
-            joined(generate(runner, program, data, values, seed=1, values_per_draw=size))
+            self._person_totals(runner, program, proposed, strict=True)
             raise InputError(
                 f"The log-likelihood is not finite at any of {len(totals)} initial values from the priors. Check that "
                 f"the priors and fixed values allow these data, and try `stanpsych verify {self.design.model.path}`."
@@ -134,6 +140,29 @@ class TrialProblem:
         return recentre if self.design.groups else None
 
     @property
+    def jump(self) -> Jump | None:
+        def jump(runner: Runner, data: Data, places: Values, rng: np.random.Generator) -> Values:
+            offered = offers(self.design, dict(data), self.coefficients(places), rng)
+            flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in offered.items()}
+            totals = self._person_totals(runner, self.program, flat).reshape(
+                len(places["lp__"]), -1, data["n_participants"]
+            )
+            moved = with_raw_coordinates(self.design, dict(data), choose(self.design, dict(data), offered, totals, rng))
+            return {"participant_raw": moved["participant_raw"]}
+
+        return jump if can_jump(self.design) else None
+
+    def _person_totals(
+        self, runner: Runner, program: Program, coefficients: Values, *, strict: bool = False
+    ) -> np.ndarray:
+        """Each person's log-likelihood, by draw. Unless `strict`, it is NaN where the program throws."""
+        values = with_raw_coordinates(self.design, self.data, coefficients)
+        size = sum(value[0].size for value in values.values())
+        data = self.data | {"want_totals": 1}
+        pieces = generate(runner, program, data, values, seed=1, values_per_draw=size, allow_failures=not strict)
+        return joined(pieces)["participant_log_lik"]
+
+    @property
     def _raw_names(self) -> list[str]:
         return [f"{group.name}_raw" for group in self.design.groups]
 
@@ -142,6 +171,9 @@ class TrialProblem:
 
     def coefficients(self, draws: Values) -> Values:
         return {name: values for name, values in draws.items() if name not in self._raw_names and name[-2:] != "__"}
+
+    def unreported(self) -> set[str]:
+        return set()
 
     def lenient_levels(self) -> set[str]:
         return set() if self.design.pooling == "none" else {"participant", "deviation", "probability"}
@@ -159,13 +191,7 @@ class TrialProblem:
 
         `wanted` names switches: totals, log_lik, replicates, and for learners trace, play and outcomes.
         """
-        # Given values need not be ones that the prior allows.
-        unlimited = {
-            f"{name}_{end}": np.full_like(self.data[f"{name}_{end}"], limit, dtype=float)
-            for name in self.design.formulas
-            for end, limit in (("lowest", -np.inf), ("highest", np.inf))
-        }
-        data = self.data | unlimited | {f"want_{name}": 1 for name in wanted} | dict(more or {})
+        data = self.unlimited_data | {f"want_{name}": 1 for name in wanted} | dict(more or {})
         size = len(self.layout.participants) if wanted == ("totals",) else len(self.trials.table) * len(wanted)
         values = with_raw_coordinates(self.design, data, coefficients)
         width = size * (10 if "trace" in wanted else 1)

@@ -128,7 +128,13 @@ def _compile(source: Source, tools: Toolchain, flags: str, folder: Path) -> None
         copy = shutil.copy(staging / PROGRAM_FILE, work)
         try:
             with cmdstanpy.disable_logging():
-                shutil.copy(cmdstanpy.compile_stan_file(copy, False, {"O1": True}, variables), staging)
+                try:
+                    executable = cmdstanpy.compile_stan_file(copy, False, {"O1": True}, variables)
+                except ValueError:
+                    # stanc's optimiser turns some valid Stan, such as `c ? x[i] : y[i]` in a loop, into invalid C++.
+                    note("Compiling again, without Stan's optimiser. The model will run more slowly.")
+                    executable = cmdstanpy.compile_stan_file(copy, False, {}, variables)
+                shutil.copy(executable, staging)
         except ValueError as error:
             causes = [line[:300] for line in str(error).splitlines() if re.search(r"error|\*\*\*", line)]
             raise StanpsychError(

@@ -69,7 +69,7 @@ class Functions:
                 data |= {name: [], f"{name}_sizes": [0] * kind.rank}
         data[f"{entry.key}_count"] = math.prod(shape)
         for name, value in zip(entry.arguments, values, strict=True):
-            data |= {name: value if value.size else [], f"{name}_sizes": value.shape[1:]}
+            data |= {name: value if value.size else [], f"{name}_sizes": list(value.shape[1:])}
         seed = int(np.random.default_rng(settings.get("seed")).integers(2**31))
         with Runner(1) as runner:
             unused = {"harness_unused": np.zeros(1)}

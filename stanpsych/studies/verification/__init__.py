@@ -1,0 +1,1 @@
+"""Check a model file against itself."""

@@ -1,0 +1,133 @@
+"""Are the log-likelihood and its gradient finite across the prior, and what do they cost?"""
+
+import re
+import time
+
+import numpy as np
+
+from stanpsych.fitting.predictions import deals_for
+from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
+from stanpsych.model.interface import interface
+from stanpsych.model.signatures import find_signatures
+from stanpsych.stan.build import stanc
+from stanpsych.stan.generate import Values, joined
+from stanpsych.stan.gradients import gradients
+from stanpsych.stan.runner import StanError
+from stanpsych.studies.simulation import respond
+from stanpsych.studies.verification.bench import Bench, spelt
+from stanpsych.studies.verification.findings import Finding
+
+_PEOPLE, _TRIALS, _DRAWS = 30, 100, 15
+_ZERO_SHARE = 0.05
+_TIMED_GRADIENTS = 200
+# A typical hierarchical fit takes about this many gradients, so below the second figure it is over in seconds.
+_GRADIENTS_IN_A_FIT, _WORTH_BATCHING = 100_000, 150e-6
+
+
+def check_gradients(bench: Bench) -> list[Finding]:
+    values = bench.from_prior(_DRAWS, _PEOPLE)
+    blank = bench.crowd(_PEOPLE, _TRIALS)
+    if bench.model.kind == "learner":
+        problem = _played_at_random(bench, blank)
+    else:
+        problem = blank.on(respond(blank, {name: own[:1] for name, own in values.items()}, None, bench.rng))
+    if fault := _first_fault(bench, problem, values):
+        if bench.model.kind == "learner" and not _first_fault(bench, _without_zeros(problem), values):
+            fault += (
+                "\nIt happens at a zero payoff, and only there. Look for log(x), sqrt(w * x) or exp(p * log(x)), "
+                "and treat x == 0 apart."
+            )
+        return [Finding("gradient", "FAILED", fault)]
+    sound = f"Value and gradient are sound at {_DRAWS * _PEOPLE} points from the prior."
+    return [Finding("gradient", "ok", sound), _cost(bench, problem)]
+
+
+def _played_at_random(bench: Bench, blank: TrialProblem) -> TrialProblem:
+    """Random choices are a harder test than the model's own. Some payoffs are made 0, as in most real data."""
+    rng, table, place = bench.rng, blank.trials.table.copy(), blank.layout.place
+    choices = rng.integers(len(blank.design.options), size=len(table))
+    table[str(bench.model.response("choice"))] = choices + 1
+    deals = deals_for(blank, bench.schedule, int(rng.integers(2**31)))
+    nothing_at_all = rng.random(len(table)) < _ZERO_SHARE
+    for name, column in bench.model.columns("outcome").items():
+        table[name] = deals.cards[name][deals.ranges[place["row"], 0] - 1, choices, place["step"]]
+        if column.type != "choice" and not (isinstance(column.lower, float) and column.lower > 0):
+            table.loc[nothing_at_all | (rng.random(len(table)) < _ZERO_SHARE), name] = 0
+    return blank.on(table)
+
+
+def _without_zeros(problem: TrialProblem) -> TrialProblem:
+    table = problem.trials.table.copy()
+    for name, column in problem.design.model.columns("outcome").items():
+        # Wins and losses stay apart, so that their net is no zero either.
+        small = 1 if column.discrete else (-0.013 if column.type == "loss" else 0.01) * (column.scale or 1)
+        table[name] = table[name] + small if column.type == "loss" else table[name].replace(0, small)
+    return problem.on(table)
+
+
+def _as_in_a_fit(bench: Bench, values: Values) -> Values:
+    rate = f"{bench.specification.noise_rate}_typical"
+    return values | ({rate: values[rate] + 0.02} if rate in values else {})
+
+
+def _first_fault(bench: Bench, problem: TrialProblem, values: Values) -> str | None:
+    values = _as_in_a_fit(bench, values)
+    try:
+        totals = joined(problem.generate(bench.runner, values, "totals"))["participant_log_lik"]
+        slopes = gradients(bench.runner, problem.program, problem.unlimited_data, values)
+    except StanError as error:
+        return f"The model throws an error at values that its priors allow.\n{error}"
+    # A distribution may rule out responses that came from other values; only the first draw made these.
+    impossible = (totals < LOG_OF_ZERO) & (np.arange(_DRAWS)[:, None] > 0) & (bench.model.kind != "learner")
+    unsound = ~impossible & ~(np.isfinite(totals) & (totals > LOG_OF_ZERO))
+    for draw, person in np.argwhere(unsound)[:1]:
+        return (
+            f"The log-likelihood is {totals[draw, person]:g} at {unsound.sum()} of {totals.size} points from the "
+            f"prior, such as {spelt(bench.natural(values, draw), person)}."
+        )
+    broken = {name.removesuffix("_typical"): ~np.isfinite(own) & ~impossible for name, own in slopes.items()}
+    anywhere = np.any(list(broken.values()), axis=0)
+    for draw, person in np.argwhere(anywhere)[:1]:
+        return (
+            f"The gradient for {', '.join(name for name, own in broken.items() if own.any())} is NaN or infinite at "
+            f"{anywhere.sum()} of {totals.size} points from the prior, such as "
+            f"{spelt(bench.natural(values, draw), person)}. The sampler cannot move there."
+        )
+    return None
+
+
+def _cost(bench: Bench, problem: TrialProblem) -> Finding:
+    def seconds(count: int) -> float:
+        values = _as_in_a_fit(bench, bench.from_prior(count, _PEOPLE, middle=0.5))
+        began = time.perf_counter()
+        gradients(bench.runner, problem.program, problem.unlimited_data, values)
+        return time.perf_counter() - began
+
+    each = max(seconds(1 + _TIMED_GRADIENTS) - min(seconds(1), seconds(1)), 1e-4) / _TIMED_GRADIENTS
+    message = f"A gradient takes about {each * 1e3:.2g} ms for {len(problem.trials.table):,} trials."
+    if not interface(bench.model).batched:
+        if each < _WORTH_BATCHING:
+            return Finding("speed", "ok", f"{message} Batching would pay only for much more data.")
+        return Finding(
+            "speed",
+            "note",
+            f"{message} That is roughly {each * _GRADIENTS_IN_A_FIT:.0f} s of one core for a fit.\n"
+            "The functions are plain. Batching them would pay: it is usually several times faster.",
+        )
+    if slow := functions_in_slow_layout(problem):
+        return Finding(
+            "speed",
+            "note",
+            f"{message}\nThese work outside Stan's fast memory layout: {', '.join(slow)}. Usual causes: max, fmax, "
+            "pow, append_col, ?: on containers, {} literals, or taking elements in a loop.",
+        )
+    return Finding("speed", "ok", f"{message} The functions are batched, and stay in Stan's fast memory layout.")
+
+
+def functions_in_slow_layout(problem: TrialProblem) -> list[str]:
+    """stanc inlines functions, and names each of their variables after them."""
+    report = stanc(problem.source, "--O1", "--debug-mem-patterns")
+    slow = re.findall(r"(?m)^.*(?:vector|matrix).* inline_(\w+): AoS$", report)
+    names = sorted((one.name for one in find_signatures(problem.design.model.source)), key=len, reverse=True)
+    owners = (next((name for name in names if variable.startswith(f"{name}_")), None) for variable in slow)
+    return list(dict.fromkeys(filter(None, owners)))

@@ -7,16 +7,16 @@ import numpy as np
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.program_problem import ProgramProblem
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.specification import GUESSER_RATE
-from stanpsych.stan.build import build
-from stanpsych.stan.generate import Values, generate, joined
+from stanpsych.stan.generate import Values, joined
 from stanpsych.stan.runner import Runner
 
 
 def program_quantities(problem: Problem, runner: Runner, coefficients: Values, seed: int) -> Iterator[Values]:
-    size = sum(np.size(values) for values in problem.data.values())
-    return generate(runner, build(problem.source), problem.data, coefficients, seed=seed, values_per_draw=2 * size)
+    assert isinstance(problem, ProgramProblem)
+    return problem.generate(runner, coefficients, "log_lik", "replicates", seed=seed)
 
 
 def scored_trials(problem: TrialProblem) -> np.ndarray:
@@ -27,8 +27,9 @@ def scored_trials(problem: TrialProblem) -> np.ndarray:
 def pointwise_terms(problem: Problem, runner: Runner, coefficients: Values) -> Iterator[np.ndarray]:
     """What the log-likelihood loses without each scored observation, in pieces, by draw and observation."""
     if not isinstance(problem, TrialProblem):
+        assert isinstance(problem, ProgramProblem)
         model = problem.specification.model
-        if not (names := model.header.log_likelihood):
+        if not (names := problem.whole.log_likelihood):
             raise InputError(f"{model.name} cannot be compared: its header names no pointwise `log_likelihood`.")
         for piece in program_quantities(problem, runner, coefficients, 1):
             yield np.hstack([piece[name].reshape(len(piece[name]), -1) for name in names])

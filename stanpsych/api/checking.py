@@ -24,7 +24,7 @@ from stanpsych.model.catalogue import ModelLike
 from stanpsych.options import CheckOptions, ProblemOptions
 from stanpsych.report.files import write_report, write_text
 from stanpsych.stan.generate import Values
-from stanpsych.stan.runner import Runner
+from stanpsych.stan.runner import Runner, available_cores
 from stanpsych.tables.read import DataLike
 
 type FitLike = Fit | str | Path
@@ -44,7 +44,7 @@ def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None
     checked, result = CheckOptions.of(**options), opened(fit)
     folder = out if out is not None or isinstance(fit, Fit) else fit
     draws = posterior_draws(result, checked.replicates or replicate_count(result.problem))
-    with Runner(result.record.options.cores) as runner:
+    with Runner(min(result.record.options.cores or available_cores(), available_cores())) as runner:
         request = _request(runner, draws, result.record.options.seed or 0, checked, statistics)
         if folder is None:
             return run_checks(result.problem, request)

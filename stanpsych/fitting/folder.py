@@ -99,5 +99,6 @@ def read(path: Path) -> tuple[Record, xr.DataTree, dict[str, pd.DataFrame], dict
         record,
         tree,
         tables,
-        {file.relative_to(path).as_posix(): file.read_text("utf-8") for file in found},
+        # A spreadsheet may have saved checks.csv again in its own encoding.
+        {file.relative_to(path).as_posix(): file.read_text("utf-8", "replace") for file in found},
     )

@@ -18,10 +18,12 @@ type Panels = Mapping[str, pd.DataFrame]
 _FLAGGED: dict[str, Any] = {"marker": "D", "linestyle": "", "color": FLAG, "markeredgecolor": DATA}
 
 
-def _legend(figure: Figure, shown: Panels, observed: Any, *, centre: str = "median") -> None:
-    handles = {"observed" if centre else "not flagged": observed}
-    if centre:
-        handles[f"predicted {centre} and 95% interval"] = (Patch(color=BAND), Line2D([], [], color=MODEL))
+def _band() -> tuple[Patch, Line2D]:
+    return Patch(color=BAND), Line2D([], [], color=MODEL)
+
+
+def _legend(figure: Figure, shown: Panels, handles: dict[str, Any] | None = None) -> None:
+    handles = handles or {"observed": _dot(), "predicted median and 95% interval": _band()}
     if any(rows.get("flagged", np.zeros(1)).any() for rows in shown.values()):
         handles["flagged"] = Line2D([], [], **_FLAGGED)
     if len(handles) > 1:
@@ -56,16 +58,27 @@ def distribution_figure(shown: Panels, x: str, y: str, *, discrete: bool) -> Fig
     def draw(ax: Axes, rows: pd.DataFrame) -> None:
         centres = rows["x"].to_numpy()
         width = centres[1] - centres[0] if len(centres) > 1 else 1
-        edges = np.append(centres, centres[-1] + width) - width / 2
-        ax.stairs(rows["upper"], edges, baseline=rows["lower"].to_numpy(), fill=True, color=BAND)
-        ax.plot(centres, rows["mean" if discrete else "median"], color=MODEL)
-        ax.stairs(rows["observed"], edges, color=DATA, linewidth=1.1, zorder=3)
+        if discrete:
+            ax.bar(centres, rows["mean"], 0.85 * width, color=BAND)
+            # A single count has a share of 0 or 1, and an interval for that says nothing.
+            if not rows["observed"].isin([0, 1]).all():
+                ax.vlines(centres, rows["lower"], rows["upper"], color=MODEL)
+                ax.plot(centres, rows["observed"], "o", color=DATA, clip_on=False)
+            else:
+                seen = rows[rows["observed"] == 1]
+                ax.plot(seen["x"], seen["mean"] / 2, "o", color=DATA)
+        else:
+            edges = np.append(centres, centres[-1] + width) - width / 2
+            ax.stairs(rows["upper"], edges, baseline=rows["lower"].to_numpy(), fill=True, color=BAND)
+            ax.plot(centres, rows["mean"], color=MODEL)
+            ax.stairs(rows["observed"], edges, color=DATA, linewidth=1.1, zorder=3)
         ax.locator_params(axis="x", nbins=5, integer=discrete)
         ax.locator_params(axis="y", nbins=4)
 
     columns, height = (3, 2.2) if len(shown) in (3, 5, 6, 9) else (4, 2.6 if len(shown) < 3 else 1.9)
     figure = _grid(shown, draw, x, y, columns=columns, height=height, sharex=True, sharey=True)
-    _legend(figure, shown, Line2D([], [], color=DATA), centre="mean" if discrete else "median")
+    smooth = {"observed": Line2D([], [], color=DATA), "predicted, with 95% interval": _band()}
+    _legend(figure, shown, {"observed": _dot(), "predicted": Patch(color=BAND)} if discrete else smooth)
     return figure
 
 
@@ -86,7 +99,7 @@ def series_figure(shown: Panels, x: str, y: str, *, columns: int = 4, ticks: tup
 
     height = 2.6 if len(shown) < 3 else 1.9
     figure = _grid(shown, draw, x, y, columns=columns, height=height, sharex=True, sharey=True)
-    _legend(figure, shown, _dot())
+    _legend(figure, shown)
     return figure
 
 
@@ -105,7 +118,7 @@ def interval_figure(shown: Panels) -> Figure:
     height = 0.7 + 0.22 * max(map(len, shown.values()))
     longest = max(rows["label"].str.len().max() for rows in shown.values())
     figure = _grid(shown, draw, "", "", columns=2 if longest > 18 else 3, height=height)
-    _legend(figure, shown, _dot())
+    _legend(figure, shown)
     return figure
 
 
@@ -125,5 +138,5 @@ def people_figure(shown: Panels) -> Figure:
 
     columns = 3 if len(shown) in (3, 5, 6, 9) else 4
     figure = _grid(shown, draw, "predicted", "observed", columns=columns, height=2.3)
-    _legend(figure, shown, _dot(), centre="")
+    _legend(figure, shown, {"not flagged": _dot()})
     return figure

@@ -61,7 +61,9 @@ def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
         yield Picture(
             name=f"distribution{suffix}",
             title=f"Distribution of {label}",
-            caption="The black histogram is the data. Where it leaves the blue band, the model has the wrong shape.",
+            caption="Bars are the predictive distribution, and any lines are 95% intervals for the observed shares."
+            if discrete
+            else "The black histogram is the data. Where it strays from the blue band, the model has the wrong shape.",
             draw=partial(distribution_figure, shown, label, "share" if discrete else "density", discrete=discrete),
         )
         group = _finest(checks.table)
@@ -78,7 +80,6 @@ def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
                 title=f"Quantiles of {label}",
                 caption="The 0.1 quantile is the leading edge, and the 0.9 quantile the slow tail.",
                 draw=partial(series_figure, shown, "quantile", label, ticks=QUANTILES, columns=columns),
-                in_report=len(shown) > 1,
             )
 
 

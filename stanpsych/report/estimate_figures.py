@@ -11,15 +11,15 @@ from stanpsych.fitting.diagnostics import flattened
 from stanpsych.fitting.result import Fit
 from stanpsych.report.style import BAND, DATA, MODEL, QUIET, SERIES, WIDTH, label_rows, panels, styled, wrapped
 
-_MOST_PANELS, _MOST_PAIRED, _MOST_NAMED, _RANK_BINS = 12, 6, 60, 20
+_MOST_PANELS, _MOST_PAIRED, _MOST_NAMED, _RANK_BINS = 12, 6, 60, 10
 _DASHES = ("-", "--", "-.", ":")
 
 
 def axis_label(fit: Fit, name: str, *, unit: bool = True) -> str:
     parameter = fit.problem.specification.parameters.get(name)
     if not parameter:
-        return name
-    label = name if parameter.label == name else f"{parameter.label}, {name}"
+        return "probability of guessing" if name == "guesser" else name
+    label = parameter.label if parameter.label == name or parameter.is_rate else f"{parameter.label}, {name}"
     return label + (f" ({parameter.unit})" if parameter.unit and unit else "")
 
 
@@ -38,7 +38,7 @@ def overall_draws(fit: Fit, levels: tuple[str, ...] = ("group",)) -> list[tuple[
 
 
 def _label(fit: Fit, row: pd.Series, *, short: bool = False) -> str:
-    name = row["parameter"] if short else axis_label(fit, row["parameter"], unit=row["level"] != "sd")
+    name = row["parameter"] if short else axis_label(fit, row["parameter"], unit=row["level"] not in ("sd", "effect"))
     own = f" [{row['label']}]" if row["label"] and row["level"] != "participant" else ""
     return wrapped(f"{'sd of ' * (row['level'] == 'sd')}{name}{own}")
 
@@ -53,7 +53,7 @@ def posterior_figure(fit: Fit) -> Figure:
         # A long tail would squeeze the bulk into a corner.
         reach = row["upper"] - row["lower"]
         bulk = draws[(draws > row["lower"] - reach) & (draws < row["upper"] + reach)]
-        grid, density, _ = array_stats.kde(bulk, bw="silverman", bw_fct=1.3)
+        grid, density, _ = array_stats.kde(bulk, bw="silverman", bw_fct=1.1)
         inside = (grid >= row["lower"]) & (grid <= row["upper"])
         ax.fill_between(grid[inside], density[inside], color=BAND, linewidth=0)
         ax.plot(grid, density, color=MODEL)
@@ -69,6 +69,8 @@ def people_of(fit: Fit) -> dict[str, pd.DataFrame]:
     """For each parameter that people have a value of: their rows of the summary, indexed by their ids."""
     summary = fit.default_summary
     own = summary[summary["level"].isin(["participant", "probability"])]
+    # The probability that someone guesses is the mean over draws.
+    own = own.assign(median=own["median"].where(own["level"] == "participant", own["mean"]))
     tables = {str(name): rows.set_index("label") for name, rows in own.groupby("parameter", sort=False)}
     return dict([(name, rows) for name, rows in tables.items() if len(rows) > 1][:_MOST_PANELS])
 
@@ -100,7 +102,7 @@ def participant_figure(fit: Fit) -> Figure:
     for ax, (name, rows) in zip(axes, people.items(), strict=True):
         _forest(ax, rows if named else rows.sort_values("median"))
         _typical_line(ax, fit, name)
-        ax.set_xlabel(wrapped(axis_label(fit, name), 24))
+        ax.set_xlabel(wrapped(axis_label(fit, name), 28))
         if not named:
             ax.set_yticks([])
     if named:

@@ -6,8 +6,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pandas as pd
-
 from stanpsych.analysis.checks import Checks, run_checks
 from stanpsych.analysis.evidence import Request
 from stanpsych.analysis.sensitivity import power_scaling
@@ -25,21 +23,17 @@ def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict
     try:
         checking = helpers.submit(contextvars.copy_context().run, run_checks, problem, request)
         finished = helpers.submit(time.perf_counter)
-        scaling = helpers.submit(_sensitivity, fit, request)
         from stanpsych.report.page import estimate_images, fit_page
 
         images = estimate_images(fit)
+        scaling = power_scaling(fit, problem, request.runner) if isinstance(problem, TrialProblem) else None
         checks = checking.result()
         write_text(folder / "checks.csv", checks_text(checks))
-        write_text(folder / "report.html", fit_page(fit, checks, scaling.result(), images))
+        write_text(folder / "report.html", fit_page(fit, checks, scaling, images))
     finally:
         helpers.shutdown(wait=False, cancel_futures=True)
     checked = finished.result()
     return checks, {"checking": round(checked - began, 3), "reporting": round(time.perf_counter() - checked, 3)}
-
-
-def _sensitivity(fit: Fit, request: Request) -> pd.DataFrame | None:
-    return power_scaling(fit, fit.problem, request.runner) if isinstance(fit.problem, TrialProblem) else None
 
 
 def checks_text(checks: Checks) -> str:

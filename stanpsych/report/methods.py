@@ -8,7 +8,8 @@ from stanpsych.analysis.trial_checks import FREE, ONE_STEP
 from stanpsych.design.design import Design
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
-from stanpsych.model.specification import LAPSE_RATE
+from stanpsych.model.priors import parse_prior
+from stanpsych.model.specification import LAPSE_RATE, Parameter
 
 _REFERENCES = {
     "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false discovery rate: A "
@@ -58,6 +59,22 @@ def methods(fit: Fit, checks: Checks, *, has_sensitivity: bool) -> Methods:
     return Methods(paragraph=paragraph, references=sorted([*cited, *filter(None, [header.citation])]))
 
 
+def prior_text(parameter: Parameter) -> str:
+    """Bounds are named only where they cut the prior off, or set its link."""
+    prior = parameter.prior
+    if parameter.fixed is not None or not prior or parameter.prior_on_link:
+        return parameter.describe()
+    whole = parse_prior(str(prior)).support == parameter.bounds
+    return f"{parameter.name} ~ {prior}" if whole else parameter.describe()
+
+
+def sd_prior_text(parameter: Parameter) -> str:
+    prior = parameter.sd_prior
+    if not prior or parse_prior(str(prior)).support[0] >= 0:
+        return str(prior)
+    return f"half-{prior}" if prior.family in ("normal", "cauchy") and prior.arguments[0] == 0 else f"{prior} above 0"
+
+
 def _count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -80,15 +97,16 @@ def _model(design: Design, people: int) -> list[str]:
         sentences.append(f"Missing responses and those beyond {design.deadline:g} were treated as censored.")
     if design.window is not None:
         sentences.append("The likelihood was truncated to the window from {:g} to {:g}.".format(*design.window))
-    sentences += [f"The column {name} was divided by {scale:g}." for name, scale in specification.scales.items()]
-    priors = [parameter.describe() for parameter in specification.parameters.values()]
+    if scaled := [f"{name} by {scale:g}" for name, scale in specification.scales.items()]:
+        sentences.append(f"We divided {' and '.join(scaled)}.")
+    priors = [prior_text(parameter) for parameter in specification.parameters.values()]
     spreads: dict[str, list[str]] = {}
     for name, formula in design.formulas.items():
         if formula.varying:
-            spreads.setdefault(str(specification.parameters[name].sd_prior), []).append(name)
+            spreads.setdefault(sd_prior_text(specification.parameters[name]), []).append(name)
         if formula.fixed:
             priors.append(f"effects on {name} ~ normal(0, {design.effect_sd(name):.3g})")
-    priors += [f"standard deviations of {', '.join(names)} ~ {prior}, above 0" for prior, names in spreads.items()]
+    priors += [f"standard deviations of {', '.join(names)} ~ {prior}" for prior, names in spreads.items()]
     if any(group.correlations for group in design.groups):
         priors.append("correlations ~ LKJ(2)")
     return [*sentences, f"The priors were: {'; '.join(priors)}."]

@@ -10,6 +10,7 @@ from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.report.estimate_figures import axis_label
+from stanpsych.report.methods import prior_text, sd_prior_text
 
 _MOST_ROWS, _MOST_OPEN_ROWS = 200, 16
 _LEVELS = {
@@ -18,7 +19,7 @@ _LEVELS = {
     "correlation": "Correlations",
     "effect": "Effects, on the link scale",
     "cell": "Cells of the design",
-    "participant": "People",
+    "participant": "Individual estimates",
 }
 
 
@@ -107,12 +108,12 @@ def sensitivity_table(table: pd.DataFrame) -> Table:
 def prior_table(problem: Problem) -> Table:
     rows = []
     for name, parameter in problem.specification.parameters.items():
-        row = {"Parameter": parameter.label, "Prior": parameter.describe()}
+        row = {"Parameter": parameter.label, "Prior": prior_text(parameter)}
         if isinstance(problem, TrialProblem) and (formula := problem.design.formulas.get(name)):
             if formula.fixed or formula.varying:
                 row["Link"] = parameter.link.kind
             if formula.varying:
-                row["Prior of sds"] = f"{parameter.sd_prior}, above 0"
+                row["Prior of sds"] = sd_prior_text(parameter)
             if formula.fixed:
                 row["Prior of effects"] = f"normal(0, {problem.design.effect_sd(name):.3g})"
         rows.append(row)

@@ -12,7 +12,7 @@ from stanpsych.model.specification import Specification
 from stanpsych.stan.build import Program
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Data, Runner
-from stanpsych.stan.warmup import Recentre
+from stanpsych.stan.warmup import Jump, Recentre
 from stanpsych.tables.trials import Reading
 
 
@@ -42,6 +42,9 @@ class Problem(Protocol):
     @property
     def recentre(self) -> Recentre | None: ...
 
+    @property
+    def jump(self) -> Jump | None: ...
+
     def describe(self) -> list[str]:
         """Priors, fixed values and conventions, a line each."""
 
@@ -56,6 +59,9 @@ class Problem(Protocol):
 
     def coefficients(self, draws: Values) -> Values:
         """The draws to keep, from which the program's generated quantities can be made later."""
+
+    def unreported(self) -> set[str]:
+        """The program's variables that `estimates` does not read. Few of their draws are held."""
 
     def lenient_levels(self) -> set[str]:
         """The levels that count as latents in judging convergence."""

@@ -1,7 +1,6 @@
 """Read a whole program's data, and refuse the options that it cannot honour."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,10 @@ from stanpsych.options import ProblemOptions, ReadOptions
 from stanpsych.tables.labels import listed
 from stanpsych.tables.trials import Reading
 from stanpsych.tables.variables import Inputs, conform, read_variables, variable_table
+from stanpsych.tasks.beliefs.reading import OPTIONS as BELIEF_OPTIONS
+from stanpsych.tasks.beliefs.reading import read_study
+from stanpsych.tasks.beliefs.study import TASK as BELIEFS
+from stanpsych.tasks.beliefs.study import Study
 
 _ON_PARAMETERS = ("prior", "bounds", "fix", "free")
 _FOR_ANY_PROGRAM = ("preset", "setting", *_ON_PARAMETERS)
@@ -25,15 +28,24 @@ _FOR_ANY_PROGRAM = ("preset", "setting", *_ON_PARAMETERS)
 
 def read_program(specification: Specification, data: Any, options: ProblemOptions) -> ProgramProblem:
     whole = WholeProgram(specification)
-    _refuse_other_options(specification, options, ())
+    _refuse_other_options(specification, options)
     whole.check_header()
-    inputs = _from_variables(whole, data)
+    if specification.model.header.task == BELIEFS:
+        inputs = read_study(data, options).inputs()
+        conform(inputs.variables, whole.wanted, f"The task '{BELIEFS}'")
+    else:
+        inputs = _from_variables(whole, data)
     _check_changes(whole, inputs, options)
     return ProgramProblem(whole, inputs)
 
 
 def program_table(model: Model, data: Any, reading: ReadOptions) -> pd.DataFrame:
     options = ProblemOptions.of(**dict(reading))
+    if model.header.task == BELIEFS:
+        _refuse_other_options(specify(model, options), options)
+        study = read_study(data, options)
+        note(study.reading.describe())
+        return study.as_one_table()
     inputs = read_program(specify(model, options), data, options).inputs
     note(inputs.reading.describe())
     return variable_table(inputs.variables)
@@ -42,6 +54,8 @@ def program_table(model: Model, data: Any, reading: ReadOptions) -> pd.DataFrame
 def program_again(
     specification: Specification, tables: dict[str, pd.DataFrame], record: Record, data_json: str
 ) -> ProgramProblem:
+    if specification.model.header.task == BELIEFS:
+        return ProgramProblem(WholeProgram(specification), Study.of(tables, record.facts, record.reading).inputs())
     inputs = Inputs(
         variables=json.loads(data_json), labels=record.facts["labels"], facts=record.facts, reading=record.reading
     )
@@ -66,7 +80,8 @@ def _from_variables(whole: WholeProgram, data: Any) -> Inputs:
     return Inputs(variables=variables, labels=labels, facts={"labels": labels}, reading=reading)
 
 
-def _refuse_other_options(specification: Specification, options: ProblemOptions, allowed: Collection[str]) -> None:
+def _refuse_other_options(specification: Specification, options: ProblemOptions) -> None:
+    allowed = BELIEF_OPTIONS if specification.model.header.task == BELIEFS else ()
     for name in options.given(ProblemOptions):
         if name not in _FOR_ANY_PROGRAM and name not in allowed:
             raise InputError(

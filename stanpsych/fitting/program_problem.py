@@ -109,6 +109,7 @@ class ProgramProblem:
     whole: WholeProgram
     inputs: Inputs
     recentre = None
+    jump = None
 
     @property
     def specification(self) -> Specification:

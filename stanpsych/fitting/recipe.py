@@ -70,7 +70,7 @@ def fit_problem(problem: Problem, options: FitOptions, timings: dict[str, float]
         whole = done[0] if len(done) == 1 else _side_by_side(problem, done)
         summary = in_reading_order(summarise(whole.estimates, whole.mixing))
         diagnostics = _diagnose(problem, done, whole.mixing)
-        tree = make_tree(whole.estimates, problem.coefficients(whole.run.draws), whole.run.draws)
+        tree = make_tree(whole.estimates, problem.coefficients(whole.run.sparse or whole.run.draws), whole.run.draws)
     record = Record(
         model=problem.specification.model.name,
         options=options,
@@ -144,7 +144,15 @@ def _sample_part(
         return not mixing_problems(judged[0][2], lenient)
 
     chains = Chains(runner, meter, program, *part.start(runner, program, options.chains, rng), rng)
-    run = sample(chains, meter, options, recentre=part.recentre, has_mixed=has_mixed)
+    run = sample(
+        chains,
+        meter,
+        options,
+        recentre=part.recentre,
+        jump=part.jump,
+        has_mixed=has_mixed,
+        unreported=part.unreported(),
+    )
     if judged and judged[0][0] == chains.gradient_count:
         _, estimates, mixing = judged[0]
     else:

@@ -27,14 +27,17 @@ def make_tree(estimates: xr.Dataset, coefficients: Values, draws: Values) -> xr.
     large = [name for name, variable in estimates.items() if variable[0, 0].size > _MOST_ELEMENTS_UNTHINNED]
     statistics = {new: (list(axes), draws[old]) for old, new in _SAMPLER_NAMES.items() if old in draws}
     statistics["diverging"] = (list(axes), draws["divergent__"] > 0)
+    # The coefficients may have been thinned while sampling.
+    held = next((values.shape[1] for values in coefficients.values()), length)
+    own = np.arange(held)[:: -(-chains * held // MOST_THINNED_DRAWS)]
     thinned = {
-        name: ([*axes, *(f"{name}_dim_{at}" for at in range(values.ndim - 2))], values[:, kept])
+        name: ([*axes, *(f"{name}_dim_{at}" for at in range(values.ndim - 2))], values[:, own])
         for name, values in coefficients.items()
     }
     groups = {
         "posterior": estimates.drop_vars(large),
         "sample_stats": xr.Dataset(statistics, axes),
-        "coefficients": xr.Dataset(thinned, axes | {"draw": kept}),
+        "coefficients": xr.Dataset(thinned, axes | {"draw": own * length // held}),
     }
     if large:
         groups["latents"] = estimates[large].isel(draw=kept).astype("float32")

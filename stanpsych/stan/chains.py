@@ -56,19 +56,22 @@ class Chains:
         starts: list[Data],
         rng: np.random.Generator,
     ) -> None:
-        self._runner, self._meter, self._program, self._rng = runner, meter, program, rng
+        self.runner, self._meter, self._program, self.rng = runner, meter, program, rng
         self.use_data(data)
         self.points = starts
         self.metric: np.ndarray | None = None
         self.step_size = 1.0
         self.gradient_count = 0
+        self.width = 1
+        """How many values a chain writes in each iteration."""
 
     def use_data(self, data: Data) -> None:
-        self.data, self._data_file = data, self._runner.write_json(data)
+        self.data, self._data_file = data, self.runner.write_json(data)
 
-    def move_to(self, draws: Values, chains: list[int], draw: list[int]) -> None:
-        names = [name for name in self._program.parameters if name in draws]
-        self.points = [{name: draws[name][at] for name in names} for at in zip(chains, draw, strict=True)]
+    def move_to(self, places: Values) -> None:
+        """The first axis of each value is the chain."""
+        names = [name for name in self._program.parameters if name in places]
+        self.points = [{name: places[name][chain] for name in names} for chain in range(len(self.points))]
 
     def tune(self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH) -> Stretch:
         """Adapt the step size alone. An empty window leaves the metric as it was given."""
@@ -89,15 +92,15 @@ class Chains:
         return self._run(iterations, geometry, settings | {"max_treedepth": MAX_TREE_DEPTH})
 
     def _run(self, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
-        settings = settings | {"seed": int(self._rng.integers(2**31)), "step_size": self.step_size}
+        settings = settings | {"seed": int(self.rng.integers(2**31)), "step_size": self.step_size}
         if self.metric is not None:
-            metric_file = self._runner.write_json({"inv_metric": self.metric})
+            metric_file = self.runner.write_json({"inv_metric": self.metric})
             settings |= {
                 "inv_metric": str(metric_file),
                 "metric": "dense_e" if self.metric.ndim == 2 else "diag_e",
             }
         futures = [
-            self._runner.submit(self._run_one, number, point, iterations, geometry, settings)
+            self.runner.submit(self._run_one, number, point, iterations, geometry, settings)
             for number, point in enumerate(self.points, start=1)
         ]
         runs = [future.result() for future in futures]
@@ -108,18 +111,19 @@ class Chains:
             gradients=np.stack([run.gradients for run in runs]),
         )
         self.gradient_count += int(stretch.draws["n_leapfrog__"].sum())
-        self.move_to(stretch.draws, list(range(len(runs))), [-1] * len(runs))
+        self.width = sum(values[0, 0].size for values in stretch.draws.values())
+        self.move_to({name: values[:, -1].copy() for name, values in stretch.draws.items()})
         return stretch
 
     def _run_one(self, number: int, point: Data, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
-        folder = self._runner.new_folder()
+        folder = self.runner.new_folder()
         with self._meter.watching(folder, iterations):
             try:
                 run = _binary(self._program.executable).sample(
                     str(self._data_file),
                     chains=1,
                     chain_ids=[number],
-                    inits=str(self._runner.write_json(point)),
+                    inits=str(self.runner.write_json(point)),
                     output_dir=folder,
                     save_diagnostics=geometry,
                     sig_figs=12,

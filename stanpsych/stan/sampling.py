@@ -1,6 +1,6 @@
 """Draw until the fit has converged or the budget of iterations is spent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,23 +9,28 @@ from stanpsych.options import SamplerOptions
 from stanpsych.stan.chains import Chains
 from stanpsych.stan.generate import Values
 from stanpsych.stan.meter import Meter
-from stanpsych.stan.warmup import Recentre, stage_lengths, warm_up
+from stanpsych.stan.warmup import Jump, Recentre, stage_lengths, warm_up
 
 MOST_DIVERGENT = 0.001
 _FEWEST_KEPT = 1000
 _MOST_SHRINKS = 6
+_MOST_RETUNINGS = 2
+# Programs with tens of thousands of latents are held to about this many values at a time.
+_MOST_VALUES = 10_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
     draws: Values
     """By chain and draw. A run that was extended is thinned evenly, so that memory stays bounded."""
+    sparse: Values | None = None
+    """Where `draws` lacks the unreported variables: every variable, for fewer draws."""
     iterations: int
     """All chains' iterations that the draws were taken from."""
     divergences: int
     discarded_iterations: int
     discarded_divergences: int
-    """Sampling that had too many divergences counts as warm-up."""
+    """Sampling with too many divergences, or with a chain stuck, counts as warm-up."""
     gradients: int
     step_size: float
     metric: str
@@ -38,11 +43,18 @@ def planned_iterations(options: SamplerOptions) -> int:
 class _Collected:
     """Every `stride`-th iteration so far."""
 
-    def __init__(self, most: int) -> None:
+    def __init__(self, most: int, unreported: Collection[str] = ()) -> None:
         self.most, self.stride, self.length, self.divergences = most, 1, 0, 0
         self._draws: Values = {}
+        self._unreported = unreported
+        self.sparse: _Collected | None = None
 
     def add(self, draws: Values) -> None:
+        if self._unreported:
+            affordable = _MOST_VALUES // sum(values[:, 0].size for values in draws.values())
+            self.sparse = self.sparse or _Collected(min(_FEWEST_KEPT // len(draws["lp__"]), max(affordable, 25)))
+            self.sparse.add(draws)
+            draws = {name: values for name, values in draws.items() if name not in self._unreported}
         first = -self.length % self.stride
         self.length += draws["lp__"].shape[1]
         self.divergences += int(draws["divergent__"].sum())
@@ -67,28 +79,36 @@ def sample(
     options: SamplerOptions,
     *,
     recentre: Recentre | None,
+    jump: Jump | None,
     has_mixed: Callable[[Values], bool],
+    unreported: Collection[str] = (),
 ) -> Run:
-    warm_up(chains, options.warmup, options.adapt_delta, recentre)
+    warm_up(chains, options.warmup, options.adapt_delta, recentre, jump)
     meter.count_divergences(0)
     count, budget = options.chains, max(options.max_draws or 16 * options.draws, options.draws)
-    collected, goal = _Collected(max(options.draws, _FEWEST_KEPT)), options.draws
-    discarded_length = discarded_divergences = shrinks = 0
+    collected, goal = _Collected(max(options.draws, _FEWEST_KEPT), unreported), options.draws
+    discarded_length = discarded_divergences = shrinks = retunings = 0
     while True:
         # A short first stretch shows early whether the step is far too long.
         length = min(goal - collected.length, options.draws if collected.length else options.draws // 4)
-        stretch = chains.draw(length)
+        stretch = chains.draw(min(length, max(_MOST_VALUES // (count * chains.width), 20)))
         collected.add(stretch.draws)
         meter.count_divergences(stretch.divergences)
         allowed = MOST_DIVERGENT * count * collected.length
         left = budget - discarded_length - collected.length
-        if collected.divergences > max(2.5 * allowed, 2) and shrinks < _MOST_SHRINKS and left >= options.draws:
-            chains.step_size *= 0.45 if collected.divergences > 20 * allowed else 0.65
-            shrinks += 1
-            meter.expect(count * (options.draws - goal + collected.length))
+        rough = collected.divergences > max(2.5 * allowed, 2) and shrinks < _MOST_SHRINKS
+        stuck = not rough and collected.length == goal and retunings < _MOST_RETUNINGS and _apart(collected.draws)
+        if (rough or stuck) and left >= options.draws:
+            meter.expect(count * (options.draws - goal + collected.length + stuck * options.warmup))
+            if rough:
+                chains.step_size *= 0.45 if collected.divergences > 20 * allowed else 0.65
+                shrinks += 1
+            else:
+                warm_up(chains, options.warmup, options.adapt_delta, recentre, jump)
+                shrinks, retunings = 0, retunings + 1
             discarded_length += collected.length
             discarded_divergences += collected.divergences
-            collected, goal = _Collected(collected.most), options.draws
+            collected, goal = _Collected(collected.most, unreported), options.draws
         elif collected.length == goal:
             if left <= 0 or (collected.divergences <= allowed and has_mixed(collected.draws)):
                 break
@@ -99,6 +119,7 @@ def sample(
             meter.expect(count * (goal - collected.length))
     return Run(
         draws=collected.draws,
+        sparse=collected.sparse.draws if collected.sparse else None,
         iterations=count * collected.length,
         divergences=collected.divergences,
         discarded_iterations=count * discarded_length,
@@ -106,4 +127,12 @@ def sample(
         gradients=chains.gradient_count,
         step_size=chains.step_size,
         metric="dense" if np.ndim(chains.metric) == 2 else "diagonal",  # type: ignore[arg-type]
+    )
+
+
+def _apart(draws: Values) -> bool:
+    """Whether some chain's mean is so far from the rest, for their spread, that more draws would not join them."""
+    quantities = (values for name, values in draws.items() if not name.endswith("__"))
+    return any(
+        (one.mean(axis=1).var(axis=0, ddof=1) > one.var(axis=1).mean(axis=0) + 1e-20).any() for one in quantities
     )

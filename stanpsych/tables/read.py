@@ -39,6 +39,8 @@ def read_trials(
     `predictors` are the columns that formulas use, which must be complete. With `responses=False` the data
     are a design: its responses and outcomes are read only if the responses are there.
     """
+    for name in {"numbers", "comparisons", "bins", "slider_range", "slider_step"} & set(options.given(ReadOptions)):
+        raise InputError(f"--{name.replace('_', '-')} is for models of beliefs, and {model.name} is not one.")
     learner = model.kind == "learner"
     limited = _limited_response(model, options)
     wanted = wanted_columns(model, responses=responses)

@@ -35,15 +35,11 @@ class Selection:
 
 def unanswered(model: Model, cells: Cells, responses: Sequence[str], codes: Sequence[str]) -> Mask:
     missed = np.zeros(len(cells), dtype=bool)
-    words = {loosely(tidy(code)) for code in codes}
-    numbers = [readings(word)[0] for word in words]
     for name in responses:
         column = model.columns()[name]
         missed |= cells.missing(name, NO_CHOICE) if column.type == "choice" else cells.missing(name)
-        if words:
-            missed |= np.isin(cells.parsed(name), numbers)
-        if np.isnan(numbers).any():
-            missed |= cells.labels(name).where(lambda text: loosely(text) in words)
+        if codes:
+            missed |= has_code(cells, name, codes)
         if column.type == "response_time":
             missed |= cells.parsed(name) == 0
         elif isinstance(column.options, tuple) and len(column.options) > 2:
@@ -53,6 +49,14 @@ def unanswered(model: Model, cells: Cells, responses: Sequence[str], codes: Sequ
                 people = cells.labels("participant").codes[span]
                 missed[span] |= _timeouts(cells.parsed(name)[span], people, len(column.options))
     return missed
+
+
+def has_code(cells: Cells, name: str, codes: Sequence[str]) -> Mask:
+    """Where a cell holds one of the codes of --missing."""
+    words = {loosely(tidy(code)) for code in codes}
+    numbers = [readings(word)[0] for word in words]
+    found = np.isin(cells.parsed(name), numbers)
+    return found | cells.labels(name).where(lambda text: loosely(text) in words) if np.isnan(numbers).any() else found
 
 
 def _timeouts(values: np.ndarray, people: np.ndarray, options: int) -> Mask:

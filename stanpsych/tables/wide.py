@@ -81,18 +81,22 @@ def _people(file: Cells) -> list[str]:
     return list(ids)
 
 
-def _trial_columns(file: Cells) -> dict[int, str]:
+def numbered_columns(file: Cells, what: str) -> dict[int, str]:
     """The largest family of headers that differ only in a closing number, by that number."""
     families: dict[str, dict[int, str]] = {}
     for header in file.columns:
         if numbered := re.fullmatch(r"(.*?)([0-9]{1,9})(?: \([0-9]+\))?", header):
             family = families.setdefault(numbered[1].casefold(), {})
             if family.setdefault(int(numbered[2]), header) != header:
-                raise InputError(f"{file.title} has two columns for trial {numbered[2]}.")
-    trials = max(families.values(), key=len, default={})
+                raise InputError(f"{file.title} has two columns for {what} {numbered[2]}.")
+    return dict(sorted(max(families.values(), key=len, default={}).items()))
+
+
+def _trial_columns(file: Cells) -> dict[int, str]:
+    trials = numbered_columns(file, "trial")
     if len(trials) < 2:
         raise InputError(f"{file.title} is not wide: it needs a numbered column for each trial, as Choice_1, Choice_2.")
-    return dict(sorted(trials.items()))
+    return trials
 
 
 def _check_same(what: str, ours: Sequence[object], theirs: Sequence[object], first: Cells, other: Cells) -> None:

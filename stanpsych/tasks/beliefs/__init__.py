@@ -1,0 +1,1 @@
+"""Belief elicitation: slider histograms, number estimates and binary comparisons about binned quantities."""

@@ -40,6 +40,11 @@ def with_raw_coordinates(design: Design, data: Data, draws: Draws) -> Draws:
         pull = data[f"{group.name}_pull"].T - np.einsum(
             "njk,...nk->...nj", evidence, shared_part(design, group, data, draws)
         )
+        if not evidence.any() and not pull.any():
+            # Non-centred, where one factor serves every member.
+            whiteners = np.linalg.inv(roots)
+            raws[f"{group.name}_raw"] = deviations @ np.linalg.cholesky(whiteners.swapaxes(-1, -2) @ whiteners)
+            continue
         raw = np.empty_like(deviations)
         for draw in np.ndindex(deviations.shape[:-2]):
             whitener = np.linalg.inv(roots[draw])

@@ -107,7 +107,7 @@ class Diagnostics:
         )
         if self.discarded_iterations:
             figures += (
-                f" (after {self.discarded_divergences} in {self.discarded_iterations:,} draws with longer steps, "
+                f" (after {self.discarded_divergences} in {self.discarded_iterations:,} earlier draws, "
                 "which count as warm-up)"
             )
         if self.converged:

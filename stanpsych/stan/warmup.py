@@ -7,10 +7,12 @@ import numpy as np
 from stanpsych.stan.chains import Chains, Stretch
 from stanpsych.stan.generate import Values
 from stanpsych.stan.metric import best_metric, diagonal_metric, is_near_normal
-from stanpsych.stan.runner import Data
+from stanpsych.stan.runner import Data, Runner
 
 type Recentre = Callable[[Data, Values], tuple[Data, Values]]
 """From data and draws: new data that define other coordinates, and the unbounded parameters that those change."""
+type Jump = Callable[[Runner, Data, Values, np.random.Generator], Values]
+"""From each chain's place: new values of some parameters, for leaving local modes."""
 
 # Each stage's share of the warm-up. Trees are kept shallow while the metric is still poor.
 _SEARCH = ((0.05, 5), (0.07, 6))
@@ -26,7 +28,7 @@ def stage_lengths(iterations: int) -> list[int]:
     return [round(share * iterations) for share in shares]
 
 
-def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recentre | None) -> None:
+def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recentre | None, jump: Jump | None) -> None:
     *early, for_metric, for_step = stage_lengths(iterations)
     for stage, (length, (_, depth)) in enumerate(zip(early, _SEARCH + _CENTRE, strict=True)):
         searching = stage < len(_SEARCH)
@@ -53,7 +55,9 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         sources = [
             list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(len(chains.points))
         ]
-        chains.move_to(draws, sources, [-1 if chain in sound else 0 for chain in range(len(sources))])
+        moments = [-1 if chain in sound else 0 for chain in range(len(sources))]
+        places = {name: values[sources, moments] for name, values in draws.items()}
+        chains.move_to(places | (jump(chains.runner, chains.data, places, chains.rng) if jump and stage else {}))
     stretch = chains.tune(for_metric, acceptance=acceptance)
     positions, gradients = _pooled(stretch.positions), _pooled(stretch.gradients)
     chains.metric = best_metric(positions, gradients)
@@ -70,4 +74,4 @@ def _sound_chains(stretch: Stretch) -> np.ndarray:
     """All but those whose density is so far below the best that they are stuck where there is no mass."""
     density = stretch.draws["lp__"]
     recent = density[:, density.shape[1] // 2 :].mean(axis=1)
-    return np.flatnonzero(recent > recent.max() - 15 - 5 * np.sqrt(len(stretch.coordinates)))
+    return np.flatnonzero(recent > recent.max() - 6 - 3 * np.sqrt(len(stretch.coordinates)))

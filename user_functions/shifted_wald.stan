@@ -22,43 +22,28 @@
 // parameters.ter = { link = "identity", prior = "uniform(0, 1)", sd_prior = "uniform(0, 1)" }
 // ///
 functions {
-  /**
-   * The time spent deciding. At or below the shift it is so short that densities and CDFs are
-   * exactly 0, while their gradients stay finite.
-   */
-  vector shifted_wald_decision_times(vector rt, vector ter) {
-    vector[rows(rt)] gap = rt - ter;
-    return 0.5 * (gap + abs(gap)) + 1e-100;
-  }
+  #include "timing.stan"
 
   /** @return The log density of each time. */
   vector shifted_wald_log_densities(vector rt, vector v, vector a, vector ter) {
-    vector[rows(rt)] x = shifted_wald_decision_times(rt, ter);
+    vector[rows(rt)] x = decision_times(rt, ter);
     return log(a) - 1.5 * log(x) - 0.5 * square(a - v .* x) ./ x - 0.5 * log(2 * pi());
-  }
-
-  /** The log of the standard normal CDF, precise far into the lower tail. */
-  real shifted_wald_log_phi(real z) {
-    if (z > 0) return log1m(0.5 * erfc(z / sqrt2()));
-    if (z > -37) return log(0.5 * erfc(-z / sqrt2()));
-    real s = inv_square(z);
-    return -0.5 * (square(z) + log(2 * pi())) - log(-z) + log1p(s * (-1 + s * (3 + s * (-15 + s * 105))));
   }
 
   /** @return The log probability of a response by time rt. */
   real shifted_wald_lcdf(real rt, real v, real a, real ter) {
     if (rt <= ter) return negative_infinity();
     real x = rt - ter;
-    return log_sum_exp(shifted_wald_log_phi((v * x - a) / sqrt(x)),
-                       2 * a * v + shifted_wald_log_phi(-(v * x + a) / sqrt(x)));
+    return log_sum_exp(log_phi((v * x - a) / sqrt(x)),
+                       2 * a * v + log_phi(-(v * x + a) / sqrt(x)));
   }
 
   /** @return The log probability of no response by time rt. */
   real shifted_wald_lccdf(real rt, real v, real a, real ter) {
     if (rt <= ter) return 0;
     real x = rt - ter;
-    return log_diff_exp(shifted_wald_log_phi((a - v * x) / sqrt(x)),
-                        2 * a * v + shifted_wald_log_phi(-(v * x + a) / sqrt(x)));
+    return log_diff_exp(log_phi((a - v * x) / sqrt(x)),
+                        2 * a * v + log_phi(-(v * x + a) / sqrt(x)));
   }
 
   /** For `rt ~ shifted_wald(v, a, ter)` in any program. */

@@ -17,7 +17,7 @@ from stanpsych.tasks.schedules import ScheduleLike
 
 
 def new(name: str | Path, *, kind: str = "distribution", overwrite: bool = False) -> Path:
-    """Write a commented distribution, learner or program that already fits, as user_functions/NAME.stan or at a path."""
+    """Write a commented distribution, learner or program that already fits, in user_functions/ or at a path."""
     return write_scaffold(name, kind, overwrite=overwrite)
 
 

@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import stanpsych
 from stanpsych.fitting.posing import pose
@@ -107,12 +107,32 @@ def test_a_player_is_dealt_the_traditional_cards():
     assert deck["loss"][deck["loss"] != 0].to_dict() == dict.fromkeys([8, 13, 20, 31], -1250)
 
 
-def test_a_player_of_250_trials_is_recovered():
-    trials = stanpsych.simulate("ev", set=EV, trials=250, seed=1)
-    summary = stanpsych.fit("ev", trials, seed=1).summary().set_index("parameter")
-    for name, prior_width in {"w": 1, "a": 1, "c": 4}.items():
-        assert abs(summary["mean"][name] - EV[name]) < 3.5 * summary["sd"][name]
-        assert summary["sd"][name] < prior_width / 12**0.5 / 2
+def test_many_players_follow_the_model():
+    trials = stanpsych.simulate("ev", set=EV, participants=200, trials=250, seed=1)
+    chosen = np.eye(4)[trials["deck"].map("ABCD".index).to_numpy(int).reshape(200, 250).T]
+    wins, losses = (trials[name].to_numpy().reshape(200, 250, 1).swapaxes(0, 1) / 100 for name in ("win", "loss"))
+
+    def deviance(values):
+        (w, a, c), expectancy, total = values, np.zeros((200, 4)), 0
+        for completed, (deck, win, loss) in enumerate(zip(chosen, wins, losses, strict=True)):
+            total += (deck * special.log_softmax((max(completed, 1) / 10) ** c * expectancy, axis=1)).sum()
+            expectancy += a * deck * ((1 - w) * win + w * loss - expectancy)
+        return -2 * total
+
+    best = optimize.minimize(deviance, list(EV.values()), bounds=[(0.1, 0.9)] * 3, tol=1e-7)
+    assert stats.chi2.sf(deviance(list(EV.values())) - best.fun, 3) > 1e-4
+    assert best.x == pytest.approx(list(EV.values()), abs=0.04)
+
+
+def test_players_of_250_trials_are_recovered():
+    """About one such player in fifteen says too little about w, so the narrowing is asked of the median one."""
+    trials, truth = stanpsych.simulate("ev", set=EV, participants=5, trials=250, seed=1, with_truth=True)
+    fit = stanpsych.fit("ev", trials, pooling="none", seed=1, chains=2, draws=300, max_draws=300)
+    summary = fit.summary().merge(truth)
+    assert len(summary) == 15
+    assert (abs(summary["mean"] - summary["value"]) < 3.5 * summary["sd"]).all()
+    prior_sds = pd.Series({"a": 1, "c": 4, "w": 1}) / 12**0.5
+    assert (summary.groupby("parameter")["sd"].median() < prior_sds / 2).all()
 
 
 def test_a_given_column_bounds_a_count():

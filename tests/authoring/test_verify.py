@@ -90,7 +90,7 @@ def test_recovery_fails_when_the_data_come_from_other_values(monkeypatch):
             "real loss, real win",
             "line 22: the arguments of plain_ev_learn are swapped",
         ),
-        ("faulty", "real faulty_rng", "real faulty_draw", "a function called faulty_rng"),
+        ("faulty", "real faulty_rng", "real faulty_draw_rng", "a function called faulty_rng"),
         ("faulty", "lower = 0", "lowr = 0", "line 10: .*Did you mean 'lower'"),
         ("faulty", "square((y", "sqare((y", r"faulty\.stan, line 15"),
         ("faulty", '"lognormal(0, 1)"', '"lognormal(0)"', "sigma: The prior"),
@@ -110,9 +110,9 @@ def test_a_function_that_leaves_the_fast_layout_is_named(tmp_path):
         return functions_in_slow_layout(problem)
 
     path = tmp_path / "shifted_wald.stan"
-    path.write_text((BUILT_IN_FUNCTIONS / path.name).read_text().replace("0.5 * (gap + abs(gap))", "fmax(gap, 0)"))
+    path.write_text((BUILT_IN_FUNCTIONS / path.name).read_text().replace("decision_times(rt, ter)", "fmax(rt - ter, 0)"))
     assert slow_functions("shifted-wald") == []
-    assert "shifted_wald_decision_times" in slow_functions(path)
+    assert "shifted_wald_log_densities" in slow_functions(path)
 
 
 @pytest.mark.parametrize(

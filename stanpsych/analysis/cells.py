@@ -31,7 +31,7 @@ def _cells(problem: TrialProblem, table: pd.DataFrame, by: tuple[str, ...]) -> l
     """The crossing of the columns, or each by itself where they make too many cells."""
     design = problem.design
     unusable = {"participant", "scored", "censored", *design.model.columns("response", "outcome")}
-    usable = [name for name in table if name not in unusable]
+    usable = [name for name in table.columns if name not in unusable]
     for name in by:
         if name not in usable:
             raise InputError(f"--by: checks cannot be split by '{name}'. {suggest(name, usable)}")
@@ -45,7 +45,10 @@ def _cells(problem: TrialProblem, table: pd.DataFrame, by: tuple[str, ...]) -> l
         if (count := columns[name].nunique()) > _MOST_CELLS:
             raise InputError(f"--by: '{name}' has {count} levels, and checks are split into at most {_MOST_CELLS}.")
     named = [f"{name}=" + levels for name, levels in columns.items() if 1 < levels.nunique() <= _MOST_CELLS]
-    if len(named) > 1 and (crossed := named[0].str.cat(named[1:], sep=", ")).nunique() <= _MOST_CELLS:
+    if (
+        len(named) > 1
+        and (crossed := named[0].str.cat(pd.concat(named[1:], axis=1), sep=", ")).nunique() <= _MOST_CELLS
+    ):
         named = [crossed]
     return [cell.astype(pd.CategoricalDtype(sorted(cell.unique(), key=natural_key))) for cell in named]
 

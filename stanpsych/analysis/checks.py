@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from stanpsych.analysis.belief_checks import check_beliefs
 from stanpsych.analysis.evidence import Evidence, Request
 from stanpsych.analysis.predictive import judged, summarised
 from stanpsych.analysis.program_checks import check_program
@@ -24,7 +25,7 @@ from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.generate import Values
 
-TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {}
+TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {"beliefs": check_beliefs}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -68,6 +69,6 @@ def run_checks(problem: Problem, request: Request) -> Checks:
         table=judged([one for one in evidence.statistics if one.tested]),
         curves=summarised([one for one in evidence.statistics if not one.tested]),
         notes=evidence.notes,
-        replicates=len(next(iter(request.coefficients.values()))),
+        replicates=len(next(iter(request.coefficients.values()), ())),
         from_prior=request.from_prior,
     )

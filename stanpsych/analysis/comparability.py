@@ -68,6 +68,6 @@ def _between_programs(one: Problem, other: Problem) -> str | None:
     headers = [problem.specification.model.header for problem in (one, other)]
     observed = headers[0].replicates.keys() | headers[1].replicates.keys() or one.data.keys() & other.data.keys()
     for name in sorted(observed):
-        if not np.array_equal(one.data.get(name, np.nan), other.data.get(name, np.nan)):  # type: ignore[arg-type]
+        if not np.array_equal(one.data.get(name, np.nan), other.data.get(name, np.nan)):
             return f"they were given different data ('{name}' differs)"
     return None

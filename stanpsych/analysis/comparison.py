@@ -69,7 +69,7 @@ def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
         }
     ).sort_values("elpd", ascending=False, kind="stable", ignore_index=True)
     pointwise = pd.concat([places.assign(fit=name).join(loo[["elpd", "pareto_k"]]) for name, loo in each.items()])
-    notes = [*_conditions(fits, cluster.max() + 1, by_person=by_person), *_warnings(fits, table, len(places))]
+    notes = [*_conditions(fits, int(cluster.max()) + 1, by_person=by_person), *_warnings(fits, table, len(places))]
     return Comparison(table=table, pointwise=pointwise.reset_index(drop=True), notes=notes)
 
 

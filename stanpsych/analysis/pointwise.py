@@ -52,7 +52,7 @@ def person_log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: 
 def _guesser_rates(problem: TrialProblem, coefficients: Values) -> np.ndarray:
     name = f"{GUESSER_RATE}_typical"
     count = len(next(iter(coefficients.values())))
-    return np.broadcast_to(coefficients.get(name, problem.layout.data.get(name, np.nan)), count)[:, None]
+    return np.broadcast_to({**problem.layout.data, **coefficients}[name], count)[:, None]
 
 
 def _mixed(own: np.ndarray, guessing: np.ndarray, rate: np.ndarray) -> np.ndarray:

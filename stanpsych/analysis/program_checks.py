@@ -11,10 +11,15 @@ from stanpsych.fitting.problem import Problem
 from stanpsych.tasks.quantity_statistics import QUANTILES, quantile_name
 
 
-def check_program(problem: Problem, request: Request) -> Evidence:
+def refuse_trial_options(problem: Problem, request: Request) -> None:
     model = problem.specification.model
     if request.by or request.statistics or request.schedule is not None:
         raise InputError(f"--by, --schedule and statistics of your own need trials, and {model.name} is a program.")
+
+
+def check_program(problem: Problem, request: Request) -> Evidence:
+    refuse_trial_options(problem, request)
+    model = problem.specification.model
     pairs = {name: drawn for name, drawn in model.header.replicates.items() if np.size(problem.data.get(name, ()))}
     if not pairs:
         return Evidence(statistics=[], notes=["The program's header names no `replicates` of its data."])

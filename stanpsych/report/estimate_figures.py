@@ -23,9 +23,19 @@ def axis_label(fit: Fit, name: str, *, unit: bool = True) -> str:
     return label + (f" ({parameter.unit})" if parameter.unit and unit else "")
 
 
-def overall_draws(fit: Fit, levels: tuple[str, ...] = ("group",)) -> list[tuple[pd.Series, np.ndarray]]:
-    """The summary's row and the draws (by chain) of what describes everybody, or the only person."""
-    posterior = fit.posterior
+def least_mixed_person(fit: Fit) -> str | None:
+    """Where several people were sampled apart, the one with the highest R-hat."""
+    if fit.record.facts.get("pooling") != "none" or fit.posterior.sizes.get("participant", 1) == 1:
+        return None
+    people = fit.default_summary.query("level == 'participant'")
+    return str(people.sort_values("r_hat", ascending=False)["label"].iloc[0])
+
+
+def overall_draws(
+    fit: Fit, levels: tuple[str, ...] = ("group",), person: str | None = None
+) -> list[tuple[pd.Series, np.ndarray]]:
+    """The summary's row and the draws (by chain) of what describes everybody, or the only person, or `person`."""
+    posterior = fit.posterior if person is None else fit.posterior.sel(participant=[person])
     if posterior.sizes.get("participant") == 1:
         levels = (*levels, "participant")
     names = [name for name, one in posterior.items() if one.attrs["level"] in levels and one[0, 0].size <= _MOST_PANELS]
@@ -157,8 +167,9 @@ def shrinkage_figure(fit: Fit, alone: Fit) -> Figure:
 
 @styled
 def pair_figure(fit: Fit) -> Figure:
-    shown = overall_draws(fit, ("group", "sd"))[:_MOST_PAIRED]
-    diverged = fit.tree["sample_stats"]["diverging"].to_numpy().ravel()
+    shown = overall_draws(fit, ("group", "sd"), least_mixed_person(fit))[:_MOST_PAIRED]
+    # The divergences of people who were sampled apart are saved together, so they are not this person's.
+    diverged = fit.tree["sample_stats"]["diverging"].to_numpy().ravel() & (least_mixed_person(fit) is None)
     size, step = len(shown) - 1, max(1, diverged.size // 1000)
     figure = Figure(figsize=[min(WIDTH, 1.5 + 2 * size)] * 2, layout="constrained")  # type: ignore[arg-type]
     grid = figure.subplots(size, size, squeeze=False, sharex="col", sharey="row")
@@ -177,14 +188,14 @@ def pair_figure(fit: Fit) -> Figure:
 
 @styled
 def rank_figure(fit: Fit) -> Figure:
-    shown = overall_draws(fit, ("group", "sd", "effect"))
+    shown = overall_draws(fit, ("group", "sd", "effect"), least_mixed_person(fit))
     figure, axes = panels(len(shown), height=1.9, sharex=True, sharey=True)
     for ax, (row, draws) in zip(axes, shown, strict=True):
         bins = (draws.ravel().argsort().argsort() * _RANK_BINS // draws.size).reshape(draws.shape)
         for chain, own in enumerate(bins):
             shares = np.bincount(own, minlength=_RANK_BINS) * _RANK_BINS / len(own)
-            look = {"color": SERIES[chain % len(SERIES)], "linestyle": _DASHES[chain % len(_DASHES)]}
-            ax.stairs(shares, np.linspace(0, 1, _RANK_BINS + 1), baseline=None, **look)
+            colour, dashes = SERIES[chain % len(SERIES)], _DASHES[chain % len(_DASHES)]
+            ax.stairs(shares, np.linspace(0, 1, _RANK_BINS + 1), baseline=None, color=colour, linestyle=dashes)
         ax.axhline(1, color=DATA, linewidth=0.6)
         ax.set_title(_label(fit, row))
     axes[0].set_ylim(0, max(2, axes[0].get_ylim()[1]))

@@ -39,9 +39,10 @@ def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict
 def checks_text(checks: Checks) -> str:
     """Replicates are kept to single precision, so further digits would be noise."""
     rounded = {
-        name: column.map("{:.6g}".format).astype(float) for name, column in checks.table.select_dtypes(float).items()
+        str(name): column.map("{:.6g}".format).astype(float)
+        for name, column in checks.table.select_dtypes(float).items()
     }
-    write_csv(checks.table.assign(**rounded), text := io.StringIO())  # type: ignore[misc]
+    write_csv(checks.table.assign(**rounded), text := io.StringIO())
     return text.getvalue()
 
 

@@ -8,11 +8,12 @@ from stanpsych.analysis.checks import Checks
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.report import estimate_figures as figures
+from stanpsych.report.belief_pictures import pictures_of_belief_checks, pictures_of_beliefs
 from stanpsych.report.check_pictures import check_pictures
 from stanpsych.report.style import Picture
 
-TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {}
-TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {}
+TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {"beliefs": pictures_of_belief_checks}
+TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {"beliefs": pictures_of_beliefs}
 
 
 def pictures_of_checks(problem: Problem, checks: Checks) -> list[Picture]:
@@ -75,18 +76,20 @@ def pictures_of_estimates(fit: Fit, alone: Fit | None = None) -> list[Picture]:
 
 def pictures_of_sampling(fit: Fit) -> list[Picture]:
     """The report shows these only when something went wrong."""
+    person = figures.least_mixed_person(fit)
+    whose = "" if person is None else f" (participant {person}, who has the highest R-hat)"
     ranks = Picture(
         name="ranks",
-        title="Rank plots",
+        title=f"Rank plots{whose}",
         caption="A line for each chain. Chains that agree all wander about 1.",
         draw=partial(figures.rank_figure, fit),
         in_report=not fit.converged,
     )
     pairs = Picture(
         name="pairs",
-        title="Pairs of parameters",
-        caption="A narrow ridge means that two parameters trade off. Crosses are divergent draws.",
+        title=f"Pairs of parameters{whose}",
+        caption="A narrow ridge means that two parameters trade off." + " Crosses are divergent draws." * (not whose),
         draw=partial(figures.pair_figure, fit),
         in_report=not fit.converged,
     )
-    return [ranks, pairs][: len(figures.overall_draws(fit, ("group", "sd")))]
+    return [ranks, pairs][: len(figures.overall_draws(fit, ("group", "sd"), person))]

@@ -44,13 +44,15 @@ def methods(fit: Fit, checks: Checks, *, has_sensitivity: bool) -> Methods:
     header, reading, problem = fit.model.header, fit.record.reading, fit.problem
     source = f" ({header.citation.partition('),')[0].replace(' (', ', ').rstrip(')')})" if header.citation else ""
     people = f" from {_count(reading.participants, 'participant')}" if reading.participants else ""
-    data = f"{_count(reading.trials, 'trial')}{people}" if reading.trials else "the data"
+    data = f"{_count(reading.trials, reading.unit.removesuffix('s'))}{people}" if reading.trials else "the data"
     sentences = [f"We fitted the model “{header.title or fit.record.model}”{source} to {data}."]
     if left_out := sum(reading.left_out.values()):
         reasons = "; ".join(f"{reason}: {count:,}" for reason, count in reading.left_out.items())
         sentences.append(f"We left out {_count(left_out, 'row')} ({reasons}).")
     if isinstance(problem, TrialProblem):
         sentences += _model(problem.design, reading.participants)
+    else:
+        sentences.append(f"Priors and settings: {'; '.join(problem.describe())}.")
     sentences += _sampling(fit) + _checking(checks)
     if has_sensitivity:
         sentences.append("Sensitivity to the priors was assessed by power-scaling (Kallioinen et al., 2024).")

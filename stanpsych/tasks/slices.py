@@ -65,7 +65,7 @@ class Slices:
         return np.split(self._trials, self._starts[1:])
 
     def _totals(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values[:, self._trials], self._starts, axis=1, dtype=float)
+        return np.asarray(np.add.reduceat(values[:, self._trials], self._starts, axis=1, dtype=float))
 
 
 @dataclass(frozen=True)

@@ -105,3 +105,39 @@ def test_users_statistics_see_each_persons_trials(wald_fit, wald_times):
 def test_power_scaling_tells_conflict_from_weak_data(quick_fit, wald_times, trials, prior, diagnosis):
     fit = quick_fit("shifted-wald", wald_times(1, trials), prior={"v": prior}, draws=1000, max_draws=1000)
     assert re.search(diagnosis, stanpsych.sensitivity(fit).set_index("parameter").loc["v", "diagnosis"])
+
+
+RACE = """// /// model
+// kind = "distribution"
+// [columns]
+// response = { type = "choice", options = 2 }
+// rt = { type = "response_time" }
+// stimulus = { type = "choice", role = "given", options = 2 }
+// [parameters]
+// skill = { lower = 0, upper = 1, prior = "uniform" }
+// pace = { lower = 0, prior = "lognormal(-0.5, 1)" }
+// ///
+functions {
+  real race_lpdf(real response, real rt, real stimulus, real skill, real pace) {
+    return bernoulli_lpmf(response == stimulus | skill) + lognormal_lpdf(rt | log(pace), 0.3);
+  }
+  vector race_rng(real stimulus, real skill, real pace) {
+    return [bernoulli_rng(skill) ? stimulus : 3 - stimulus, lognormal_rng(log(pace), 0.3)]';
+  }
+}
+"""
+
+
+@pytest.mark.slow
+def test_slow_errors_are_flagged_where_the_model_has_none(quick_fit, tmp_path):
+    rng = np.random.default_rng(0)
+    stimulus, right = rng.integers(1, 3, 1200), rng.random(1200) < 0.9
+    trials = pd.DataFrame({"participant": np.repeat([1, 2, 3], 400), "stimulus": stimulus})
+    trials = trials.assign(response=np.where(right, stimulus, 3 - stimulus), rt=rng.lognormal(-0.6 + 0.4 * ~right, 0.3))
+    (tmp_path / "race.stan").write_text(RACE)
+    quick_fit(tmp_path / "race.stan", trials, pooling="none", out=tmp_path / "fit")
+    group = pd.read_csv(tmp_path / "fit" / "checks.csv").query("level == 'group'").set_index("statistic")
+    assert group.loc["accuracy", "observed"] == pytest.approx(right.mean(), abs=1e-5)
+    assert not group.loc["accuracy", "flagged"]
+    assert group.loc["error rt: 0.5 quantile", "flagged"]
+    assert "figure-worst-people" in (tmp_path / "fit" / "report.html").read_text("utf-8")

@@ -88,6 +88,7 @@ def test_figures_are_saved_in_each_format(wald_fit, quick_fit, wald_times, tmp_p
         )
     labels = [ax.get_xlabel() for ax in stanpsych.plot(wald_fit, "posterior").axes]
     assert labels[0] == "drift rate, v (1/s)"
+    assert len(stanpsych.plot(alone, "ranks").axes) == 4
     with pytest.raises(stanpsych.InputError, match="pooling none"):
         stanpsych.plot(wald_fit, "shrinkage", alone=wald_fit)
 

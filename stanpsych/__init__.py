@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from stanpsych.api.checking import check_prior as check_prior
     from stanpsych.api.checking import compare as compare
     from stanpsych.api.checking import sensitivity as sensitivity
+    from stanpsych.api.designs import contaminants as contaminants
+    from stanpsych.api.designs import contrast as contrast
+    from stanpsych.api.designs import effects as effects
+    from stanpsych.api.designs import predict as predict
+    from stanpsych.api.eliciting import beliefs as beliefs
     from stanpsych.api.fits import code as code
     from stanpsych.api.fits import fit as fit
     from stanpsych.api.fits import load as load
@@ -33,6 +38,8 @@ _EXPORTS = {
     "api.checking": ("check", "check_prior", "compare", "sensitivity"),
     "api.plotting": ("plot", "save_plots"),
     "api.authoring": ("functions", "new", "verify"),
+    "api.eliciting": ("beliefs",),
+    "api.designs": ("contaminants", "contrast", "effects", "predict"),
     "api.fits": ("code", "fit", "load"),
     "api.reading": ("read",),
     "api.setup": ("describe", "doctor", "example", "models"),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
-from stanpsych.cli import authoring, checking, fits, setup, simulating
+from stanpsych.cli import authoring, checking, designs, eliciting, fits, setup, simulating
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     setup.models,
@@ -17,11 +17,16 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     checking.check_prior,
     checking.compare,
     checking.plot,
+    designs.effects,
+    designs.contrast,
+    designs.predict,
+    designs.contaminants,
     fits.read,
     fits.code,
     simulating.simulate,
     simulating.loglik,
     simulating.trace,
+    eliciting.beliefs,
     authoring.new,
     authoring.verify,
     setup.example,

@@ -40,6 +40,29 @@ def estimates(design: Design, layout: Layout, table: pd.DataFrame, draws: Draws)
     return xr.Dataset(found)
 
 
+def factor_cells(design: Design, formula: Formula) -> pd.DataFrame:
+    """Every combination of a formula's fixed factors, or nothing if there are none or too many to list."""
+    codings = [design.codings[variable] for term in formula.fixed for variable in term]
+    factors = {coding.variable.column: coding.levels for coding in codings if isinstance(coding, Factor)}
+    if not factors or np.prod([len(levels) for levels in factors.values()]) > _MOST_CELLS:
+        return pd.DataFrame()
+    return pd.DataFrame(product(*factors.values()), columns=list(factors))
+
+
+def cell_values(design: Design, layout: Layout, name: str, draws: Draws) -> np.ndarray:
+    """A parameter's value in each of the layout's cells, by draw, as the program computes it."""
+    data, unpooled = layout.data, design.pooling == "none"
+    own = data[f"{name}_person"] - 1
+    total = location(design, name, draws)[:, own] if unpooled else location(design, name, draws)[:, None] + 0 * own
+    if design.formulas[name].fixed:
+        effects = draws[f"{name}_effects"]
+        total += (data[f"{name}_predictors"] * (effects[:, own] if unpooled else effects[:, None])).sum(axis=-1)
+    for group in (group for group in design.groups if name in group.parameters):
+        deviations = draws[f"{group.name}_deviations"][..., group.columns_of(name)][:, data[f"{name}_{group.name}"] - 1]
+        total += (data[f"{name}_{group.name}_predictors"] * deviations).sum(axis=-1)
+    return np.asarray(design.specification.parameters[name].link.to_natural(total))
+
+
 def _effects(
     design: Design, formula: Formula, centre: np.ndarray, coefficients: np.ndarray, own: dict[str, list[str]]
 ) -> dict[str, xr.DataArray]:
@@ -48,15 +71,13 @@ def _effects(
     weights = np.array(list(effects.values()))
     effect = estimate(coefficients @ weights.T, name, "effect", **own, **{f"{name}_term": list(effects)})
     effect.attrs["prior_sd"] = design.effect_sd(name) * np.linalg.norm(weights, axis=1)
-    codings = [design.codings[variable] for variable in dict.fromkeys(sum(formula.fixed, ()))]
-    factors = {coding.variable: coding.levels for coding in codings if isinstance(coding, Factor)}
-    if not factors or np.prod([len(levels) for levels in factors.values()]) > _MOST_CELLS:
+    cells = factor_cells(design, formula)
+    if cells.empty:
         return {f"{name}_effect": effect}
-    cells = pd.DataFrame(product(*factors.values()), columns=[variable.column for variable in factors])
     # Covariates are held at their means, where every term that has one is zero.
     blocks = [
         design_matrix((term,), design.codings, cells)
-        if set(term) <= factors.keys()
+        if all(isinstance(design.codings[variable], Factor) for variable in term)
         else np.zeros((len(cells), term_width(term, design.codings)))
         for term in formula.fixed
     ]

@@ -12,6 +12,7 @@ from stanpsych.design.formula import Formula
 from stanpsych.design.noise import noise_data
 from stanpsych.model.interface import ordered_response
 from stanpsych.model.specification import Parameter
+from stanpsych.tables.features import feature_columns
 from stanpsych.tables.labels import natural_key
 
 type Data = dict[str, Any]
@@ -28,6 +29,8 @@ class Layout:
     member: dict[str, np.ndarray]
     place: dict[str, np.ndarray]
     """A distribution's `case` (-1 if censored) and `situation`; a learner's `step` and `row`."""
+    cell: dict[str, np.ndarray]
+    """For each estimated parameter."""
 
 
 def lay_out(design: Design, table: pd.DataFrame) -> Layout:
@@ -57,6 +60,7 @@ def lay_out(design: Design, table: pd.DataFrame) -> Layout:
         person=person,
         member=member,
         place=place,
+        cell=cells,
     )
     layout.data.update(noise_data(design, layout.data))
     return layout
@@ -78,6 +82,8 @@ def _members(group: Group, table: pd.DataFrame) -> tuple[list[str], np.ndarray]:
 
 def _prior_data(design: Design, parameter: Parameter, table: pd.DataFrame) -> Data:
     name = parameter.name
+    if isinstance(parameter.fixed, str):
+        return {}
     if parameter.fixed is not None or not parameter.prior:
         return {f"{name}_typical": parameter.fixed}
     lowest, highest = parameter.prior.support
@@ -233,6 +239,24 @@ def _arrange_steps(
         data[name] = (
             to_stan_units(design, name, table[name].to_numpy(float))[trial] if name in table else np.ones(trial.shape)
         )
+    if name := model.features or "":
+        features = to_stan_units(design, name, table[feature_columns(name, table.columns)].to_numpy(float))
+        data |= {name: features[trial]} | _exemplars(features, row)
     data |= {f"{name}_cards": [] for name in model.columns("outcome")}
     data |= {f"{name}_cell": cell[trial if name in design.by_trial else trial[0]] + 1 for name, cell in cells.items()}
     return data, {"step": step, "row": row}
+
+
+def _exemplars(features: np.ndarray, row: np.ndarray) -> Data:
+    """Each session has its own, so that nobody's likelihood depends on what others saw."""
+    first = _distinct([row, *features.T])[1]
+    owner = row[first]
+    position = np.arange(len(first)) - np.searchsorted(owner, owner)
+    exemplars = np.zeros((owner.max() + 1, features.shape[1], position.max() + 1))
+    exemplars[owner, :, position] = features[first]
+    return {
+        "n_features": exemplars.shape[1],
+        "n_exemplars": exemplars.shape[2],
+        "exemplars": exemplars.reshape(len(exemplars), -1),
+        "has_exemplar": (np.arange(exemplars.shape[2]) < np.bincount(owner)[:, None]).astype(int),
+    }

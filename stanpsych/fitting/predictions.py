@@ -21,7 +21,7 @@ def _by_trial(problem: TrialProblem, by_step: np.ndarray) -> np.ndarray:
 
 
 def log_likelihoods(
-    problem: TrialProblem, runner: Runner, coefficients: Values, *, digits: int = 9
+    problem: TrialProblem, runner: Runner, coefficients: Values, *, digits: int = 9, within_window: bool = True
 ) -> Iterator[np.ndarray]:
     """Each trial's log-likelihood for someone who is not a guesser. An unscored trial has 0."""
     place = problem.layout.place
@@ -35,7 +35,7 @@ def log_likelihoods(
             terms[:, seen] = piece["case_log_lik"][:, place["case"][seen]]
         if "late_log_lik" in piece:
             terms[:, ~seen] = piece["late_log_lik"][:, place["situation"][~seen]]
-        if "inside_log_mass" in piece:
+        if "inside_log_mass" in piece and within_window:
             terms -= piece["inside_log_mass"][:, place["situation"]]
         yield np.where(terms < LOG_OF_ZERO, -np.inf, terms)
 

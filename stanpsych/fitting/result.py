@@ -61,6 +61,11 @@ class Fit:
         del tables["participants"]
         return cls(record=record, tree=tree, tables=tables, files=files, default_summary=summary)
 
+    @classmethod
+    def open(cls, fit: "FitLike") -> "Fit":
+        """A fit, given as itself or as its folder."""
+        return fit if isinstance(fit, Fit) else cls.load(fit)
+
     def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
         """Write the fit's folder, whole or not at all."""
         tables = self.tables | {"summary": self.default_summary, "participants": self.participants()}
@@ -125,3 +130,6 @@ class Fit:
 
         table = self.headline().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
         return f"<p><b>{escape(self.record.model)}</b>: {escape(self.diagnostics.describe())}</p>{table}"
+
+
+type FitLike = Fit | str | Path

@@ -9,11 +9,11 @@ from stanpsych.console import note
 from stanpsych.design.centring import location
 from stanpsych.design.design import read_formulas
 from stanpsych.design.estimates import between_people
-from stanpsych.design.formula import PARTICIPANT
 from stanpsych.errors import InputError
 from stanpsych.fitting.diagnostics import KEYS, flattened
+from stanpsych.fitting.members import for_members
 from stanpsych.fitting.predictions import deals_for, plays, replicates
-from stanpsych.fitting.prior_draws import check_runs_forwards, new_deviations, prior_coefficients
+from stanpsych.fitting.prior_draws import prior_coefficients
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem, check_functions
 from stanpsych.model.file import Model
@@ -91,12 +91,7 @@ def simulate_fit(
         raise InputError(f"A fit brings its own model and values, so --{name.replace('_', '-')} does not apply.")
     rng = np.random.default_rng(options.seed)
     if design is not None:
-        trials = read_design(model, design, options, schedule, fitted.design.predictors)
-        if trials.options != fitted.design.options:
-            raise InputError(
-                f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}."
-            )
-        table = trials.table
+        table = read_design_for(fitted, design, options, schedule)
     elif options.participants or options.trials or options.set:
         people = numbered(options.participants) if options.participants else fitted.layout.participants
         length = options.trials or int(np.median(np.bincount(fitted.layout.person)))
@@ -109,9 +104,18 @@ def simulate_fit(
     draws = fit.coefficients()
     chosen = rng.integers(len(next(iter(draws.values()))))
     coefficients = {name: values[[chosen]] for name, values in draws.items() if name != "guesser_probability"}
-    coefficients = _for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
+    coefficients = for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
     table = respond(problem, coefficients, schedule, rng)
     return Simulation(trials=_as_file(problem, table, options), truth=true_values(problem, coefficients))
+
+
+def read_design_for(
+    fitted: TrialProblem, design: DataLike, options: ReadOptions, schedule: ScheduleLike | None
+) -> pd.DataFrame:
+    trials = read_design(fitted.design.model, design, options, schedule, fitted.design.predictors)
+    if trials.options != fitted.design.options:
+        raise InputError(f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}.")
+    return trials.table
 
 
 def problem_without_responses(specification: Specification, trials: Trials, options: SimulateOptions) -> TrialProblem:
@@ -158,7 +162,7 @@ def _check_request(
     model: Model, design: DataLike | None, schedule: ScheduleLike | None, options: SimulateOptions
 ) -> None:
     if model.kind == "program":
-        raise InputError(f"{model.name} is a whole program. Only distributions and learners can be simulated.")
+        raise InputError(f"{model.name} is a whole program. Only distributions, learners and beliefs can be simulated.")
     if schedule is not None and model.kind != "learner":
         raise InputError(f"--schedule is for learners, and {model.name} is a {model.kind}.")
     if design is not None and (options.participants or options.trials or options.set.keys() & model.columns().keys()):
@@ -213,31 +217,6 @@ def _given_truth(problem: TrialProblem, coefficients: Values, given: Given) -> p
     # The way through the link and back would turn 0.3 into 0.30000000000000004.
     truth["value"] = [float(f"{value:.13g}") for value in truth["value"]]
     return truth[~truth["parameter"].isin(left_out)].reset_index(drop=True)
-
-
-def _for_members(
-    fitted: TrialProblem, problem: TrialProblem, coefficients: Values, rng: np.random.Generator, *, all_new: bool
-) -> Values:
-    """Move one draw from the people and items of a fit to those of another table."""
-
-    def positions(known: list[str], wanted: list[str], are_people: bool) -> np.ndarray:
-        return pd.Index([] if all_new and are_people else known).get_indexer(pd.Index(wanted))
-
-    if fitted.design.pooling == "none":
-        at = positions(fitted.layout.participants, problem.layout.participants, True)
-        if (at < 0).any():
-            raise InputError("This fit has no pooling, so it knows its own people and says nothing about new ones.")
-        return {name: values[:, at] for name, values in coefficients.items()}
-    moved = dict(coefficients)
-    for group in fitted.design.groups:
-        name = group.name
-        at = positions(fitted.layout.members[name], problem.layout.members[name], group.columns == PARTICIPANT)
-        if (at < 0).any():
-            check_runs_forwards(fitted.design)
-        note(f"{group.label}: {np.sum(at >= 0)} as fitted, and {np.sum(at < 0)} new.")
-        fresh = new_deviations(coefficients[f"{name}_root"], len(at), rng)
-        moved[f"{name}_deviations"] = np.where(at[:, None] < 0, fresh, coefficients[f"{name}_deviations"][:, at])
-    return moved
 
 
 def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOptions) -> pd.DataFrame:

@@ -1,0 +1,61 @@
+"""What a fit predicts for other trials, people and items."""
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.console import note
+from stanpsych.design.estimates import cell_values
+from stanpsych.errors import InputError
+from stanpsych.fitting.members import for_members
+from stanpsych.fitting.predictions import deals_for, plays, replicates
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.options import ReadOptions
+from stanpsych.stan.generate import joined
+from stanpsych.stan.runner import Runner
+from stanpsych.studies.simulation import read_design_for
+from stanpsych.tables.read import DataLike
+from stanpsych.tasks.schedules import ScheduleLike
+
+_MOST_VALUES = 20_000_000
+
+
+def predict_trials(
+    fit: Fit, design: DataLike, schedule: ScheduleLike | None, options: ReadOptions, seed: int
+) -> pd.DataFrame:
+    fitted = fit.problem
+    if not isinstance(fitted, TrialProblem):
+        raise InputError(f"{fit.model.name} is a whole program. Only distributions and learners can predict.")
+    problem = fitted.on(read_design_for(fitted, design, options, schedule))
+    table, model = problem.trials.table, problem.design.model
+    draws = fit.coefficients(max(_MOST_VALUES // len(table), 200))
+    draws = for_members(fitted, problem, draws, np.random.default_rng(seed), all_new=False)
+    predicted: dict[str, np.ndarray] = {}
+    for name, cell in problem.layout.cell.items():
+        predicted |= {
+            key: values[cell]
+            for key, values in _spread(name, cell_values(problem.design, problem.layout, name, draws)).items()
+        }
+    with Runner(fit.record.options.cores) as runner:
+        if model.kind == "learner":
+            deals = deals_for(problem, schedule, seed)
+            note(deals.description)
+            responses = joined(plays(problem, runner, draws, deals, seed=seed))
+        else:
+            responses = joined(replicates(problem, runner, draws, seed=seed))
+    for name, values in responses.items():
+        if name == "censored":
+            predicted["p_censored"] = values.mean(axis=0)
+        elif model.columns()[name].type == "choice":
+            predicted |= {
+                f"p_{option}": (values == at).mean(axis=0) for at, option in enumerate(problem.design.options, 1)
+            }
+        else:
+            predicted |= _spread(name, values)
+    return problem.design.with_names(table).join(pd.DataFrame(predicted), lsuffix="_in_data")
+
+
+def _spread(name: str, draws: np.ndarray) -> dict[str, np.ndarray]:
+    """Quantiles, since contaminants have no mean."""
+    ends = np.quantile(draws, [0.5, 0.025, 0.975], axis=0)
+    return dict(zip((f"{name}_median", f"{name}_lower", f"{name}_upper"), ends, strict=True))

@@ -1,6 +1,8 @@
 """Chains that can be stopped, retuned and continued from where they stand."""
 
+import re
 import shutil
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -103,6 +105,8 @@ class Chains:
             self.runner.submit(self._run_one, number, point, iterations, geometry, settings)
             for number, point in enumerate(self.points, start=1)
         ]
+        for finished in as_completed(futures):  # so that a failure is heard of at once
+            finished.result()
         runs = [future.result() for future in futures]
         stretch = Stretch(
             draws={name: np.stack([run.draws[name] for run in runs]) for name in runs[0].draws},
@@ -133,7 +137,11 @@ class Chains:
                 )
             except RuntimeError as error:
                 console = "".join(path.read_text("utf-8", "replace") for path in folder.glob("*.txt"))
-                raise StanError(f"Chain {number} failed: {explain_failure(console, self._program.source)}") from error
+                killed = re.search(r"retcodes=\[-(\d+)", str(error).replace(" ", ""))
+                cause = (
+                    f"it was killed by signal {killed[1]}" if killed else explain_failure(console, self._program.source)
+                )
+                raise StanError(f"Chain {number} failed: {cause}") from error
         coordinates, positions, gradients = (
             _read_geometry(run.diagnostic_files[0])
             if geometry and run.diagnostic_files

@@ -1,0 +1,143 @@
+"""Distributions and formulas beside brms. Its own program runs on stock CmdStan, as under its cmdstanr back end."""
+
+import json
+import math
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from harness import BASELINES, SEEDS, Draws, conda_peer, dataset, ours, side_by_side, stan_peer, stock_program
+
+from stanpsych.design.coding import design_matrix, named_effects
+from stanpsych.design.design import Design
+from stanpsych.fitting.posing import pose
+from stanpsych.options import ProblemOptions
+
+WORDS = "correct == 1 and stimulus_type == 'word'"
+# brms would need hours for all twenty blocks.
+SOME_WORDS = f"{WORDS} and block <= 3"
+
+_WALD = """
+family <- custom_family("wald", dpars = c("mu", "bs", "ndt", "rate"), links = c("log", "log", "log", "identity"),
+                        lb = c(0, 0, 0, 0), ub = c(NA, NA, NA, 1), vars = "noise_scale")
+stanvars <- stanvar(median(trials$rt), name = "noise_scale") + stanvar(block = "functions", scode = "
+  real wald_lpdf(real y, real v, real a, real ter, real rate, real noise_scale) {
+    real noise = log(2) + cauchy_lpdf(y | 0, noise_scale);
+    if (y <= ter) return log(rate) + noise;
+    real x = y - ter;
+    return log_mix(rate, noise, log(a) - 0.5 * log(2 * pi()) - 1.5 * log(x) - square(a - v * x) / (2 * x));
+  }")
+priors <- priors + set_prior("beta(1, 30)", class = "rate")
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    title: str
+    model: str
+    file: str
+    options: dict[str, Any]
+    names: dict[str, str]
+    """brms's name for each of our parameters."""
+    family: str
+    goal: float
+    response: str = "rt"
+
+
+def _link_prior(design: Design, name: str) -> str:
+    """Our prior on the typical value, on the link scale."""
+    parameter = design.specification.parameters[name]
+    prior, kind = parameter.prior, parameter.link.kind
+    assert prior
+    if kind == "identity" or (prior.family, kind) == ("lognormal", "log"):
+        return str(prior).replace("lognormal", "normal")
+    raise ValueError(f"{prior} has no simple form on the {kind} scale")
+
+
+def _translate(case: Case, design: Design, table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The same posterior in R. brms gets our contrast columns, so that the priors on effects are the same too."""
+    formulas, priors = [], []
+    for name, dpar in case.names.items():
+        formula, parameter = design.formulas[name], design.specification.parameters[name]
+        columns = design_matrix(formula.fixed, design.codings, design.with_names(table))
+        table = table.assign(**{f"{dpar}{at}": column for at, column in enumerate(columns.T)})
+        terms = ["0 + Intercept", *(f"{dpar}{at}" for at in range(columns.shape[1]))]
+        terms += [f"(1 | {group})" for (group,) in formula.varying]
+        formulas.append(f"{case.response if dpar == 'mu' else dpar} ~ {' + '.join(terms)}")
+        of = f'dpar = "{"" if dpar == "mu" else dpar}"'
+        priors.append(f'set_prior("{_link_prior(design, name)}", coef = "Intercept", {of})')
+        priors += [f'set_prior("normal(0, {design.effect_sd(name)})", class = "b", {of})'] * bool(formula.fixed)
+        priors += [f'set_prior("{parameter.sd_prior}", class = "sd", {of})'] * bool(formula.varying)
+    return table, f"formula <- bf({', '.join(formulas)})\npriors <- {' + '.join(priors)}\n{case.family}"
+
+
+def _group_level(case: Case, design: Design, variables: Draws) -> Draws:
+    """brms's draws under our names."""
+    draws = {}
+    for name, dpar in case.names.items():
+        formula, suffix = design.formulas[name], "" if dpar == "mu" else f"_{dpar}"
+        coefficients = variables[f"b{suffix}"]
+        draws[f"{name}_group"] = design.specification.parameters[name].link.to_natural(coefficients[..., 0])
+        for at, weights in enumerate(named_effects(formula.fixed, design.codings).values(), start=1):
+            draws[f"{name}_effect{at}"] = coefficients[..., 1:] @ weights
+    sds = [slot.sd for name in case.names for group in design.groups for slot in group.slots if slot.parameter == name]
+    draws |= {ours_: variables[f"sd_{number}"][..., 0] for number, ours_ in enumerate(sds, start=1)}
+    return draws | ({"contaminant_rate_group": variables["rate"]} if "rate" in variables else {})
+
+
+def prepare(case: Case) -> tuple[Design, pd.DataFrame, str, dict[str, Any]]:
+    problem = pose(case.model, dataset(case.file), ProblemOptions.of(**case.options))
+    table, model = _translate(case, problem.design, problem.trials.table)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        table.assign(participant=problem.layout.person).to_csv(folder / "trials.csv", index=False)
+        (folder / "model.R").write_text(model)
+        subprocess.run([conda_peer("r-brms") / "Rscript", BASELINES / "brms_program.R", folder], check=True)
+        source, data = (folder / "model.stan").read_text(), json.loads((folder / "data.json").read_text())
+    stock_program(source)
+    return problem.design, table, source, data
+
+
+def _starts(case: Case, design: Design, table: pd.DataFrame, data: dict[str, Any]) -> dict[str, Any]:
+    """From its random initial values brms cannot start, as the shift exceeds the times; its users write these."""
+    starts: dict[str, Any] = {key.replace("M_", "sd_"): [0.05] for key in data if key.startswith("M_")}
+    starts |= {
+        key.replace("M_", "z_"): np.zeros((1, data[key.replace("M_", "N_")])) for key in data if key.startswith("M_")
+    }
+    for name, dpar in case.names.items():
+        parameter, suffix = design.specification.parameters[name], "" if dpar == "mu" else f"_{dpar}"
+        value = (
+            math.log(table["rt"].min() / 2)
+            if parameter.is_shift
+            else parameter.link.to_link(parameter.prior.quantile(0.5))
+        )
+        starts[f"b{suffix}"] = [value] + [0] * (data[f"K{suffix}"] - 1)
+    return starts | {"rate": 0.02}
+
+
+def compare(case: Case) -> None:
+    design, table, source, data = prepare(case)
+    own = [ours(case.model, dataset(case.file), seed=seed, **case.options) for seed in SEEDS]
+    starts = _starts(case, design, table, data)
+    theirs = stan_peer(source, data, lambda found: _group_level(case, design, found), seed=1, inits=starts)
+    side_by_side(f"{case.title}, {len(table):,} trials", own, "brms", [theirs], case.goal)
+
+
+def _wald(title: str, items: str, goal: float) -> Case:
+    return Case(
+        title=f"shifted-wald, {title}",
+        model="shifted-wald",
+        file="wagenmakers2008/exp2.csv",
+        options={"where": SOME_WORDS, "formula": [f"v ~ frequency{items}", "a ~ condition"]},
+        names={"v": "mu", "a": "bs", "ter": "ndt"},
+        family=_WALD,
+        goal=goal,
+    )
+
+
+CASES = {"cells": _wald("cell-level predictors", "", 10), "items": _wald("crossed items", " + (1 | stimulus)", 3)}
+BENCHMARKS = {f"brms-{name}": lambda case=case: compare(case) for name, case in CASES.items()}

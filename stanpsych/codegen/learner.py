@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from stanpsych.codegen.adapter import adapt, call, one_row
 from stanpsych.codegen.parameters import DesignView
 from stanpsych.design.design import Design
-from stanpsych.model.interface import LEARNER_CONSTANTS, learner_interface
+from stanpsych.model.interface import LEARNER_PER_TRIAL, learner_constants, learner_interface
 from stanpsych.model.signatures import Argument, Signature
 
 
@@ -29,14 +29,21 @@ class LearnerView(DesignView):
         model = design.model
         self.functions = functions = learner_interface(model)
         self.states = model.header.states
-        self.by_trial = design.by_trial
+        self.by_trial = design.by_trial | {name for name, other in self.tied.items() if other in design.by_trial}
         self.columns, self.outcomes = list(model.columns()), list(model.columns("outcome"))
+        self.features, self.constants = model.features, learner_constants(model)
         self.response = str(model.response("choice"))
         self.after_choice = [self.response, *self.outcomes]
         self.adapters = [] if functions.batched else [adapt(model, function) for function in functions.functions]
 
         wide = "matrix" if functions.batched else "vector"
         self.wide = [*self.states, *(name for name, step in functions.steps.items() if step.returns == wide)]
+        # A function that takes a person's one value as a matrix gets it repeated for each option.
+        narrow = {*self.parameter_names, *functions.steps} - set(self.wide)
+        as_matrices = {
+            one.name for function in functions.functions for one in function.arguments if one.type == "matrix"
+        }
+        self.repeated = narrow & as_matrices
         size = "cols" if functions.batched else "size"
         self.widths = {
             name: f"{size}({self._example(name)})"
@@ -44,20 +51,40 @@ class LearnerView(DesignView):
             else "n_options"
             for name in self.wide
         }
-        unchanging = {*LEARNER_CONSTANTS, *functions.steps, *set(self.parameter_names) - self.by_trial}
+        unchanging = {*self.constants, *functions.steps, *set(self.parameter_names) - self.by_trial}
         self.hoisted = [name for name, step in functions.steps.items() if functions.needs(step) <= unchanging]
-        traced = [*self.states, *(name for name in functions.steps if name not in self.hoisted + self.wide)]
+        changing = {name: functions.needs(step) for name, step in functions.steps.items() if name not in self.hoisted}
+        # Steps that need only data are worked out once, off the gradient's tape.
+        known = {*self.constants, *LEARNER_PER_TRIAL, *self.columns, *functions.steps}
+        of_data = [name for name, needs in changing.items() if needs <= known]
+        traced = [*self.states, *(name for name in changing if name not in of_data)]
         self.traced = {name: self._type(name) for name in traced}
 
         history = {name: f"{name}[this_step]" for name in ("chosen", *self.columns)} | {"completed": "this_step - 1"}
-        self.on_history = self._calls(history)
-        self.in_play = self._calls(history | {name: f"{name}_now" for name in ("chosen", *self.after_choice)})
+        in_play = history | {name: f"{name}_now" for name in ("chosen", *self.after_choice)}
+        for name in of_data:
+            history[name] = f"{name}_by_step[this_step]"
+            if changing[name].isdisjoint(("chosen", *self.after_choice)):
+                in_play[name] = history[name]
+        self.prepared = {
+            name: (self._type(name), self._call(functions.steps[name], history, f"{name}_width")) for name in of_data
+        }
+        self.on_history, self.in_play = self._calls(history), self._calls(in_play)
 
     def _type(self, name: str) -> str:
         return f"matrix[n_rows, {name}_width]" if name in self.wide else "vector[n_rows]"
 
+    def _is_repeated(self, argument: Argument) -> bool:
+        return argument.type == "matrix" and argument.name in self.repeated
+
+    def _argument(self, argument: Argument, values: dict[str, str]) -> str:
+        name = argument.name
+        if not self._is_repeated(argument):
+            return values.get(name, name)
+        return f"rep_matrix({values[name]}, n_options)" if name in values else f"{name}_by_option"
+
     def _call(self, function: Signature, values: dict[str, str], width: str) -> str:
-        arguments = [values.get(argument.name, argument.name) for argument in function.arguments]
+        arguments = [self._argument(argument, values) for argument in function.arguments]
         if self.functions.batched:
             return call(function.name, arguments)
         return call(
@@ -74,20 +101,30 @@ class LearnerView(DesignView):
         def parameter(name: str, step: str) -> str:
             return self.values(name, f"{name}_cell[{step}]" if name in self.by_trial else f"{name}_cell", "n_rows")
 
+        def with_repeat(name: str, statement: str, *, declare: bool) -> list[str]:
+            repeat = f"{'matrix[n_rows, n_options] ' * declare}{name}_by_option = rep_matrix({name}, n_options)"
+            return [statement, repeat] if name in self.repeated else [statement]
+
         starts_need = set().union(*map(functions.needs, functions.starts.values()))
         early = [name for name in functions.steps if name in self.hoisted or name in starts_need]
-        before_trials = [f"vector[n_rows] {name} = {parameter(name, '1')}" for name in self.parameter_names]
-        before_trials += [define(name, functions.steps[name]) for name in early]
+        before_trials, before_choice, after_choice = [], [], []
+        for name in self.parameter_names:
+            before_trials += with_repeat(name, f"vector[n_rows] {name} = {parameter(name, '1')}", declare=True)
+            if name in self.by_trial:
+                before_choice += with_repeat(name, f"{name} = {parameter(name, 'this_step')}", declare=False)
+        for name in early:
+            before_trials += with_repeat(name, define(name, functions.steps[name]), declare=True)
         for state in self.states:
             zeros = f"{self._type(state)} {state} = rep_matrix(0, n_rows, n_options)"
             before_trials.append(define(state, functions.starts[state]) if state in functions.starts else zeros)
 
-        def refresh(name: str) -> str:
-            statement = define(name, functions.steps[name])
-            return statement.removeprefix(f"{self._type(name)} ") if name in early else statement
-
-        changing = [name for name in functions.steps if name not in self.hoisted]
         for_choice = functions.needs(functions.logits)
+        for name in (name for name in functions.steps if name not in self.hoisted and name not in values):
+            statement = define(name, functions.steps[name])
+            if name in early:
+                statement = statement.removeprefix(f"{self._type(name)} ")
+            moment = before_choice if name in for_choice else after_choice
+            moment += with_repeat(name, statement, declare=name not in early)
         if len(self.states) == 1:
             (state,) = self.states
             updates = [f"{state} = {self._call(functions.updates[state], values, f'{state}_width')}"]
@@ -97,12 +134,9 @@ class LearnerView(DesignView):
             updates += [f"{state} = {state}_next" for state in self.states]
         return Calls(
             before_trials=before_trials,
-            before_choice=[
-                f"{name} = {parameter(name, 'this_step')}" for name in self.parameter_names if name in self.by_trial
-            ]
-            + [refresh(name) for name in changing if name in for_choice],
+            before_choice=before_choice,
             logits=self._call(functions.logits, values, "n_options"),
-            after_choice=[refresh(name) for name in changing if name not in for_choice],
+            after_choice=after_choice,
             updates=updates,
         )
 
@@ -115,10 +149,14 @@ class LearnerView(DesignView):
 
     def _example_argument(self, argument: Argument) -> str:
         name = argument.name
+        if self._is_repeated(argument):
+            return "rep_matrix(0.5, n_rows, n_options)"
         if name in self.states or name in self.functions.steps:
             return self._example(name)
         if name in self.parameter_names:
             return "rep_vector(0.5, n_rows)" if self.functions.batched else "0.5"
         if name in self.columns or name == "chosen":
             return f"{name}[1]" if self.functions.batched else one_row(argument, f"{name}[1]", "1")
+        if argument.type == "vector" and not self.functions.batched:
+            return one_row(argument, name, "1")
         return "0" if name == "completed" else name

@@ -50,7 +50,8 @@ class DesignView:
         self.noise_rate = specification.noise_rate
         self.guessers = specification.has_guessers
         self.parameter_names = list(design.model.header.parameters)
-        self.fixed = [parameter for parameter in specification.parameters.values() if parameter.fixed is not None]
+        self.fixed = [one for one in specification.parameters.values() if isinstance(one.fixed, int | float)]
+        self.tied = {name: one.fixed for name, one in specification.parameters.items() if isinstance(one.fixed, str)}
         self.by_name = {name: self._parameter(parameter) for name, parameter in specification.free.items()}
         self.free = list(self.by_name.values())
         self.sds = {group.name: [slot.sd for slot in group.slots for _ in slot.columns] for group in self.groups}
@@ -58,6 +59,8 @@ class DesignView:
 
     def values(self, name: str, index: str, size: str) -> str:
         """A parameter's value for each of some trials."""
+        if name in self.tied:
+            return self.tied[name]
         return f"{name}_cells[{index}]" if name in self.by_name else f"rep_vector({name}_typical, {size})"
 
     def rate(self, people: str) -> str:

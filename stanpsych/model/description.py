@@ -15,6 +15,7 @@ _TYPES = {
     "win": "the amount won",
     "loss": "the amount lost",
     "net": "the net outcome (or a win and a loss)",
+    "features": "the stimulus's features, in columns numbered from 1",
 }
 
 
@@ -58,7 +59,7 @@ def _parameter(model: Model, parameter: Parameter) -> str:
     if math.isfinite(low) or math.isfinite(high):
         text += f", from {low:g} to {high:g}" if math.isfinite(high) else f", above {low:g}"
     if parameter.fixed is not None:
-        text += f"; fixed at {parameter.fixed:g}"
+        text += f"; {parameter.describe_fixed()}"
     if parameter.prior:
         text += f"; {'with `--free`, ' * (parameter.fixed is not None)}prior {parameter.prior}"
         text += " on the link scale" * parameter.prior_on_link

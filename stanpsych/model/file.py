@@ -34,6 +34,11 @@ class Model:
     def prefix(self) -> str:
         return self.header.prefix or re.sub(r"\W", "_", self.name, flags=re.ASCII)
 
+    @property
+    def features(self) -> str | None:
+        """The name of the column that stands for a stimulus's numbered features, if there is one."""
+        return next((name for name, column in self.header.columns.items() if column.type == "features"), None)
+
     def columns(self, *roles: Role) -> dict[str, Column]:
         """The columns with these roles, or all of them, in the header's order."""
         return {name: column for name, column in self.header.columns.items() if column.role in roles or not roles}
@@ -102,6 +107,14 @@ def _first_problem(model: Model) -> str | None:
         for given, known in ((preset.parameters, header.parameters), (preset.settings, header.settings)):
             for name in given.keys() - known.keys():
                 return f"preset '{preset_name}' changes '{name}', which the model lacks. {suggest(name, known)}"
+    for position, (name, entry) in enumerate(header.parameters.items()):
+        earlier = list(header.parameters)[:position] if header.kind != "program" else []
+        for one in (entry, *(preset.parameters.get(name, entry) for preset in header.presets.values())):
+            if isinstance(one.fixed, str) and one.fixed not in earlier:
+                return (
+                    f"'{name}' is fixed at '{one.fixed}', which must be a number or, in a distribution or learner, "
+                    "an earlier parameter."
+                )
     if header.kind == "program":
         presets = [entry for preset in header.presets.values() for entry in preset.parameters.values()]
         keys = header.model_fields_set.union(*(one.model_fields_set for one in [*header.parameters.values(), *presets]))
@@ -121,6 +134,9 @@ def _first_problem(model: Model) -> str | None:
         for limit in (column.lower, column.upper):
             if isinstance(limit, str) and limit not in header.columns:
                 return f"column '{name}' is bounded by '{limit}', which is no column. {suggest(limit, header.columns)}"
+    features = [(header.kind, column.role) for column in header.columns.values() if column.type == "features"]
+    if features not in ([], [("learner", "given")]):
+        return 'only a learner can have a column of type "features": one at most, with the role "given".'
     responses = [column.type for column in model.columns("response").values()]
     if not header.parameters:
         return "the header needs a [parameters] table with at least one entry."

@@ -12,7 +12,7 @@ from stanpsych.errors import InputError, suggest
 _BLOCK = re.compile(r"^// /// model[ \t]*\n(?P<body>(?://.*\n|[ \t]*\n)*?)// ///[ \t]*$\n?", re.MULTILINE)
 _OPENING = re.compile(r"^//\s*///\s*model", re.MULTILINE)
 
-type ColumnType = Literal["real", "count", "response_time", "choice", "win", "loss", "net"]
+type ColumnType = Literal["real", "count", "response_time", "choice", "win", "loss", "net", "features"]
 type Setting = int | float | bool | str
 type Role = Literal["response", "given", "outcome"]
 
@@ -43,7 +43,7 @@ class Column(_Table):
     """The functions receive the values divided by this."""
     aliases: tuple[str, ...] = ()
     example: float | None = None
-    """A typical value of a given column, for simulating without data."""
+    """A typical value of a given column, for simulating without data. For features, how many there are."""
 
     @property
     def discrete(self) -> bool:
@@ -63,7 +63,8 @@ class ParameterEntry(_Table):
     link: Literal["identity", "probit"] | None = None
     """In place of the link that the bounds give."""
     role: Literal["shift"] | None = None
-    fixed: float | None = None
+    fixed: float | str | None = None
+    """A number, or the name of an earlier parameter that this one equals until it is freed."""
     level: str = "group"
     dims: tuple[str, ...] = ()
     """`level` and `dims` describe a program's variable in summaries."""
@@ -104,7 +105,7 @@ class Header(_Table):
             if "role" in column.model_fields_set:
                 continue
             if self.kind == "learner":
-                role = "response" if column.type == "choice" else "outcome"
+                role = {"choice": "response", "features": "given"}.get(column.type, "outcome")
             else:
                 role = "response" if position == 0 or column.type in ("response_time", "choice") else "given"
             self.columns[name] = column.model_copy(update={"role": role})

@@ -9,7 +9,10 @@ from stanpsych.model.signatures import Signature, find_signatures
 
 # What a learner's functions may ask for besides states, steps, columns and parameters.
 LEARNER_CONSTANTS = ("n_rows", "n_options")
+EXEMPLAR_CONSTANTS = ("n_features", "n_exemplars", "exemplars", "has_exemplar")
 LEARNER_PER_TRIAL = ("completed", "chosen")
+# The prefix of steps in a file that several models include.
+_SHARED_STEPS = "step"
 
 
 class MissingFunctionError(InputError):
@@ -49,14 +52,18 @@ def interface(model: Model) -> DistributionInterface | LearnerInterface:
     return learner_interface(model) if model.kind == "learner" else distribution_interface(model)
 
 
+def learner_constants(model: Model) -> tuple[str, ...]:
+    return LEARNER_CONSTANTS + (EXEMPLAR_CONSTANTS if model.features else ())
+
+
 def ordered_response(model: Model) -> str | None:
     """The response that CDFs, deadlines and windows refer to."""
     return next((name for name, column in model.columns("response").items() if column.type != "choice"), None)
 
 
-def _defined(model: Model) -> dict[str, Signature]:
-    """The functions whose names start with the model's prefix, by the rest of the name."""
-    prefix = f"{model.prefix}_"
+def _defined(model: Model, prefix: str = "") -> dict[str, Signature]:
+    """The functions whose names start with a prefix, by default the model's, by the rest of the name."""
+    prefix = f"{prefix or model.prefix}_"
     return {
         found.name.removeprefix(prefix): found
         for found in find_signatures(model.source)
@@ -106,20 +113,21 @@ def learner_interface(model: Model) -> LearnerInterface:
     for state, suffix in suffixes.items():
         if f"learn{suffix}" not in defined:
             raise _missing(model, f"an update of '{state}'", f"learn{suffix}")
-    supplied = [*states, *LEARNER_CONSTANTS, *LEARNER_PER_TRIAL, *model.columns(), *model.header.parameters]
+    supplied = [*states, *learner_constants(model), *LEARNER_PER_TRIAL, *model.columns(), *model.header.parameters]
     steps: dict[str, Signature] = {}
+    available = _defined(model, _SHARED_STEPS) | defined
 
     def gather_steps(function: Signature, within: tuple[str, ...] = ()) -> None:
         for name in (argument.name for argument in function.arguments if argument.name not in supplied):
             if name in within:
                 raise InputError(f"{function.place}: '{name}' is defined in terms of itself.")
-            if name not in defined:
+            if name not in available:
                 raise InputError(
                     f"{function.place}: {function.name} takes '{name}', which is not in the header, and no function "
                     f"{model.prefix}_{name} computes it. {suggest(name, supplied)}"
                 )
-            gather_steps(defined[name], (*within, name))
-            steps.setdefault(name, defined[name])
+            gather_steps(available[name], (*within, name))
+            steps.setdefault(name, available[name])
 
     starts = {state: defined[f"start{end}"] for state, end in suffixes.items() if f"start{end}" in defined}
     updates = {state: defined[f"learn{end}"] for state, end in suffixes.items()}
@@ -183,7 +191,11 @@ def _check_types(model: Model, function: Signature, *, returns: tuple[str, ...],
         if argument.name not in columns and argument.name not in model.header.parameters:
             continue
         whole = argument.name in columns and columns[argument.name].discrete
-        allowed = ("vector",) if batched else ("int", "real") if whole else ("real",)
+        allowed: tuple[str, ...] = ("vector",) if batched else ("int", "real") if whole else ("real",)
+        if argument.name == model.features:
+            allowed = ("matrix",) if batched else ("vector",)
+        if batched and model.kind == "learner" and argument.name not in columns:
+            allowed += ("matrix",)  # repeated for each option
         if argument.type not in allowed:
             raise InputError(
                 f"{function.place}: in the {form} form the argument '{argument.name}' of {function.name} "

@@ -32,7 +32,8 @@ class Parameter:
     sd_prior: Prior | None
     effect_prior: Prior | None
     is_shift: bool
-    fixed: float | None
+    fixed: float | str | None
+    """A number, or the name of the parameter that this one equals."""
 
     @property
     def bounds(self) -> Bounds:
@@ -48,9 +49,12 @@ class Parameter:
         """The link does not keep values in bounds, so the density is cut off there."""
         return self.link.kind == "identity" and self.bounds != REAL_LINE
 
+    def describe_fixed(self) -> str:
+        return f"equal to {self.fixed}" if isinstance(self.fixed, str) else f"fixed at {self.fixed:g}"
+
     def describe(self) -> str:
         if self.fixed is not None:
-            return f"{self.name} fixed at {self.fixed:g}"
+            return f"{self.name} {self.describe_fixed()}"
         if not self.prior:
             return self.name
         scale = f" on the {self.link.kind} scale" if self.prior_on_link else ""
@@ -171,7 +175,7 @@ def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOpt
         raise InputError(f"'{name}' has a probit link, which needs both bounds.")
     freed = name in options.free or name in options.prior
     fixed = options.fix.get(name, None if freed else entry.fixed)
-    if fixed is not None and not bounds[0] <= fixed <= bounds[1]:
+    if isinstance(fixed, int | float) and not bounds[0] <= fixed <= bounds[1]:
         raise InputError(f"'{name}' cannot be fixed at {fixed:g}: it lies between {describe_bounds(bounds)}.")
     natural = options.prior.get(name, entry.prior)
     if not (natural or entry.link_prior) and fixed is None and model.kind != "program":

@@ -26,12 +26,17 @@ def counted_out(people: Sequence[str], trials: int) -> pd.DataFrame:
 
 
 def with_givens(model: Model, table: pd.DataFrame, values: Mapping[str, GivenValue], options: int) -> pd.DataFrame:
-    """Fill in the columns that are known before a response. A given choice takes each option in turn."""
+    """Fill in the columns that are known before a response. Choices and binary features take their values in turn."""
     person, people = pd.factorize(table["participant"])
     filled = {}
     for name, column in model.columns("given").items():
         value = values.get(name, column.example)
-        if value is not None:
+        if column.type == "features" and (name in values or value is None):
+            raise InputError(f"{model.name} needs stimuli: give --design FILE with the columns {name}1, {name}2...")
+        if column.type == "features":
+            for at in range(int(column.example or 1)):
+                filled[f"{name}{at + 1}"] = (table["trial"].to_numpy() - 1) >> at & 1
+        elif value is not None:
             filled[name] = for_each_person(name, value, list(people))[person]
         elif column.type == "choice":
             filled[name] = (table["trial"].to_numpy() - 1) % options + 1

@@ -38,7 +38,7 @@ BY_TYPE = {
 
 def wanted_columns(model: Model, *, responses: bool) -> list[Wanted]:
     wanted = [PARTICIPANT, SESSION, TRIAL, _optional("scored" if model.kind == "learner" else "censored", "")]
-    columns = model.columns()
+    columns = {name: column for name, column in model.columns().items() if name != model.features}
     types = [column.type for column in columns.values()]
     for name, column in columns.items():
         own = Wanted(name=name, aliases=column.aliases, required=responses or column.role == "given")

@@ -14,6 +14,7 @@ from stanpsych.tables import quantities
 from stanpsych.tables.aliases import wanted_columns
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
+from stanpsych.tables.features import read_features
 from stanpsych.tables.files import DataLike, read_cells
 from stanpsych.tables.labels import Floats, Integers, Mask, pick
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
@@ -44,6 +45,9 @@ def read_trials(
     learner = model.kind == "learner"
     limited = _limited_response(model, options)
     wanted = wanted_columns(model, responses=responses)
+    named = dict(options.column)
+    feature_headers = named.pop(model.features, "") if model.features else ""
+    options = options.model_copy(update={"column": named})
     cells = read_wide(model, data, options) if options.wins or options.losses else read_cells(data, wanted, options)
     answers = list(model.columns("response"))
     if not responses and not all(name in cells and not cells.missing(name).all() for name in answers):
@@ -89,6 +93,9 @@ def read_trials(
     for name, column in model.columns().items():
         if name in values:
             table[name] = pick(values[name], order).astype(np.int64 if column.discrete else np.float64, copy=False)
+    features, note = read_features(model, cells, feature_headers, selection.kept)
+    table |= {name: whole_if_possible(pick(column, order)) for name, column in features.items()}
+    notes.append(note)
     if learner:
         table["scored"] = pick(scored, order)
         if unscored := np.count_nonzero(~table["scored"]):
@@ -165,7 +172,9 @@ def _model_values(
     rows = {}
     for name, column in model.columns().items():
         present = has_net(model, cells, name, options) if column.type == "net" else name in cells
-        if not present or (column.role != "given" and not answers):
+        # The right answer does not depend on the response, so a design can hold it.
+        in_designs = column.role == "given" or (column.role == "outcome" and column.type == "choice")
+        if not present or column.type == "features" or not (in_designs or answers):
             continue
         # Without a deadline, the censored rows say what it was.
         stated = options.deadline is None and column.type != "choice"

@@ -27,8 +27,15 @@ from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Runner, available_cores
 from stanpsych.tables.read import DataLike
 
+_MOST_CORES = 4
+
 type FitLike = Fit | str | Path
 type Statistics = Mapping[str, UserStatistic] | UserStatistic | None
+
+
+def _runner(cores: int | None = None) -> Runner:
+    """Python cannot keep up with more Stan processes than this, and each holds a piece in memory."""
+    return Runner(min(cores or _MOST_CORES, _MOST_CORES, available_cores()))
 
 
 def opened(fit: FitLike) -> Fit:
@@ -44,7 +51,7 @@ def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None
     checked, result = CheckOptions.of(**options), opened(fit)
     folder = out if out is not None or isinstance(fit, Fit) else fit
     draws = posterior_draws(result, checked.replicates or replicate_count(result.problem))
-    with Runner(min(result.record.options.cores or available_cores(), available_cores())) as runner:
+    with _runner(result.record.options.cores) as runner:
         request = _request(runner, draws, result.record.options.seed or 0, checked, statistics)
         if folder is None:
             return run_checks(result.problem, request)
@@ -92,7 +99,7 @@ def check_prior(
     problem = _with_priors(pose(model, data, ProblemOptions.of(**options)), "Prior predictive checks need")
     seed = secrets.randbelow(2**31) if seed is None else seed
     draws = prior_coefficients(problem, checked.replicates or replicate_count(problem), np.random.default_rng(seed))
-    with Runner() as runner:
+    with _runner() as runner:
         checks = run_checks(problem, _request(runner, draws, seed, checked, statistics, from_prior=True))
     if out is not None:
         from stanpsych.report.page import prior_page
@@ -121,7 +128,7 @@ def _request(
 def sensitivity(fit: FitLike) -> pd.DataFrame:
     """How far each top-level estimate moves when the priors, or the likelihood, are raised to a power."""
     result = opened(fit)
-    with Runner() as runner:
+    with _runner() as runner:
         return power_scaling(result, _with_priors(result.problem, "Power-scaling needs"), runner)
 
 
@@ -140,5 +147,5 @@ def compare(*fits: FitLike | Mapping[str, FitLike]) -> Comparison:
             named[f"{name} ({len(named) + 1})" if name in named else name] = opened(fit)
     if len(named) < 2:
         raise InputError("A comparison needs at least two fits.")
-    with Runner() as runner:
+    with _runner() as runner:
         return compare_fits(named, runner)

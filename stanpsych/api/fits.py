@@ -1,6 +1,7 @@
 """Fit and load."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from stanpsych.tables.read import DataLike
 
 def fit(
     model: ModelLike,
-    data: DataLike,
+    data: DataLike | Mapping[str, Any] = (),
     *,
     out: str | Path | None = None,
     overwrite: bool = False,
@@ -28,6 +29,7 @@ def fit(
     """Fit a model, given by name or path, to a DataFrame or to files, and save it in `out` if that is given.
 
     The options are those of `stanpsych fit --help`, as in `preset="wetzels2010"`, `fix={"c": 0}` or `seed=1`.
+    A whole program takes a dict or a JSON file.
     Its folder also gets checks.csv and report.html, unless `report` is false.
     A fit that has not converged is still returned: see `Fit.converged`.
     """
@@ -65,6 +67,6 @@ def load(path: str | Path) -> Fit:
     return Fit.load(path)
 
 
-def code(model: ModelLike, data: DataLike, **options: Any) -> str:
+def code(model: ModelLike, data: DataLike | Mapping[str, Any] = (), **options: Any) -> str:
     """The Stan program that `fit` would compile."""
     return pose(model, data, ProblemOptions.of(**options)).source.text

@@ -12,9 +12,11 @@ from stanpsych.fitting.folder import RECORD
 from stanpsych.fitting.result import Fit
 from stanpsych.model.catalogue import ModelLike, find_model, stan_files
 from stanpsych.options import LoglikOptions, SimulateOptions
+from stanpsych.studies.belief_simulation import simulate_beliefs
 from stanpsych.studies.scoring import score
 from stanpsych.studies.simulation import simulate_fit, simulate_model
 from stanpsych.tables.read import DataLike
+from stanpsych.tasks.beliefs.study import TASK as BELIEFS
 from stanpsych.tasks.schedules import ScheduleLike
 
 
@@ -44,10 +46,13 @@ def simulate(
     if isinstance(model, str | Path) and model not in stan_files() and (Path(model).expanduser() / RECORD).is_file():
         model = Fit.load(model)
     with silenced(quiet):
-        if isinstance(model, Fit):
-            result = simulate_fit(model, design, schedule, checked)
+        source = model if isinstance(model, Fit) else find_model(model)
+        if (source.model if isinstance(source, Fit) else source).header.task == BELIEFS:
+            result = simulate_beliefs(source, design, schedule, checked)
+        elif isinstance(source, Fit):
+            result = simulate_fit(source, design, schedule, checked)
         else:
-            result = simulate_model(find_model(model), design, schedule, checked)
+            result = simulate_model(source, design, schedule, checked)
     return (result.trials, result.truth) if with_truth else result.trials
 
 

@@ -1,5 +1,8 @@
 """Put a model, data and options together as a problem of the right kind."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pandas as pd
 
 from stanpsych.errors import InputError
@@ -15,10 +18,12 @@ from stanpsych.tables.read import DataLike
 from stanpsych.tables.trials import Trials
 
 
-def pose(model: ModelLike, data: DataLike, options: ProblemOptions) -> Problem:
+def pose(model: ModelLike, data: DataLike | Mapping[str, Any], options: ProblemOptions) -> Problem:
     specification = specify(find_model(model), options)
     if specification.model.kind == "program":
         return read_program(specification, data, options)
+    if isinstance(data, Mapping):
+        raise InputError(f"A dict is for a whole program. Give {specification.model.name} a DataFrame or files.")
     if not specification.free:
         raise InputError(
             "Every parameter is fixed, so there is nothing to estimate. `stanpsych loglik` scores given values."

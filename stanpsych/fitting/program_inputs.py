@@ -28,7 +28,7 @@ _FOR_ANY_PROGRAM = ("preset", "setting", *_ON_PARAMETERS)
 
 def read_program(specification: Specification, data: Any, options: ProblemOptions) -> ProgramProblem:
     whole = WholeProgram(specification)
-    _refuse_other_options(specification, options)
+    refuse_other_options(specification, options)
     whole.check_header()
     if specification.model.header.task == BELIEFS:
         inputs = read_study(data, options).inputs()
@@ -42,7 +42,7 @@ def read_program(specification: Specification, data: Any, options: ProblemOption
 def program_table(model: Model, data: Any, reading: ReadOptions) -> pd.DataFrame:
     options = ProblemOptions.of(**dict(reading))
     if model.header.task == BELIEFS:
-        _refuse_other_options(specify(model, options), options)
+        refuse_other_options(specify(model, options), options)
         study = read_study(data, options)
         note(study.reading.describe())
         return study.as_one_table()
@@ -80,7 +80,7 @@ def _from_variables(whole: WholeProgram, data: Any) -> Inputs:
     return Inputs(variables=variables, labels=labels, facts={"labels": labels}, reading=reading)
 
 
-def _refuse_other_options(specification: Specification, options: ProblemOptions) -> None:
+def refuse_other_options(specification: Specification, options: ProblemOptions) -> None:
     allowed = BELIEF_OPTIONS if specification.model.header.task == BELIEFS else ()
     for name in options.given(ProblemOptions):
         if name not in _FOR_ANY_PROGRAM and name not in allowed:

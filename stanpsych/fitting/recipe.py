@@ -4,10 +4,11 @@ import contextvars
 import hashlib
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +50,7 @@ class _Sampled:
     last_points: list[Data]
 
 
-def fit_model(model: ModelLike, data: DataLike, options: FitOptions) -> Fit:
+def fit_model(model: ModelLike, data: DataLike | Mapping[str, Any], options: FitOptions) -> Fit:
     timings: dict[str, float] = {}
     with _timed(timings, "reading"):
         problem = pose(model, data, options)

@@ -108,6 +108,8 @@ def sensitivity_table(table: pd.DataFrame) -> Table:
 def prior_table(problem: Problem) -> Table:
     rows = []
     for name, parameter in problem.specification.parameters.items():
+        if not isinstance(problem, TrialProblem) and parameter.describe() not in problem.describe():
+            continue  # a program's own code has its prior, or these data do not need it
         row = {"Parameter": parameter.label, "Prior": prior_text(parameter)}
         if isinstance(problem, TrialProblem) and (formula := problem.design.formulas.get(name)):
             if formula.fixed or formula.varying:

@@ -30,6 +30,8 @@ from stanpsych.studies.blank_trials import (
     without_responses,
 )
 from stanpsych.studies.given_values import Given, given_coefficients, unpooled_options
+from stanpsych.tables.aliases import is_named_as
+from stanpsych.tables.labels import listed
 from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tables.read import DataLike
 from stanpsych.tables.trials import Trials
@@ -57,6 +59,8 @@ def simulate_model(
             options = options.model_copy(update={"contaminants": True})
             given[CONTAMINANT_RATE] = 0.0
     specification = specify(model, options)
+    if not specification.free:
+        raise InputError("Give the values with --set, not with --fix.")
     check_functions(specification)
     formulas = read_formulas(specification, options).values()
     predictors = {column for formula in formulas for column in formula.columns}
@@ -219,6 +223,17 @@ def _given_truth(problem: TrialProblem, coefficients: Values, given: Given) -> p
     return truth[~truth["parameter"].isin(left_out)].reset_index(drop=True)
 
 
+def _old_payoffs(problem: TrialProblem) -> list[str]:
+    """Other columns of payoffs belong to the old choices, and another model would read them as the new ones'."""
+    model = problem.design.model
+    others = [name for name in problem.trials.table if name not in (*model.columns(), *problem.design.predictors)]
+    payoffs = [name for name in others if any(is_named_as(str(name), kind) for kind in ("win", "loss", "net"))]
+    if not (payoffs and model.columns("outcome")):
+        return []
+    note(f"Left out, since they went with the old choices: {listed(payoffs)}.")
+    return list(map(str, payoffs))
+
+
 def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOptions) -> pd.DataFrame:
     model = problem.design.model
     choice, last = model.response("choice"), len(problem.design.options)
@@ -226,7 +241,7 @@ def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOption
     could_count_from_zero = choice and problem.design.options[0] == "1" and table[choice].max() < last
     if "scored" in table and table["scored"].all() and not could_count_from_zero:
         table = table.drop(columns="scored")
-    table = problem.design.with_names(table)
+    table = problem.design.with_names(table).drop(columns=_old_payoffs(problem))
     for name, column in model.columns("response", "outcome").items():
         if not column.discrete:
             rounded = options.decimals is not None and column.role == "response"

@@ -17,7 +17,7 @@ from stanpsych.tables.trials import Reading
 from stanpsych.tasks.beliefs.bins import binned, bins_shown, check_known, read_bins
 from stanpsych.tasks.beliefs.sheet import WANTED, Sheet
 from stanpsych.tasks.beliefs.sliders import informative, read_sliders, slider_scale
-from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, TABLES, WHO, Study, in_natural_order
+from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, BIN_COLUMNS, TABLES, WHO, Study, in_natural_order
 
 OPTIONS = (
     *("numbers", "comparisons", "bins", "slider_range", "slider_step"),
@@ -27,7 +27,7 @@ _YES_OR_NO = TRUTH | {"yes": 1.0, "no": 0.0, "high": 1.0, "low": 0.0}
 
 
 def read_study(data: Any, options: ReadOptions) -> Study:
-    sheets = {name: Sheet(name, source, options) for name, source in _sources(data, options).items()}
+    sheets = _sheets(_sources(data, options), options)
     _check_request(sheets, options)
     tables: dict[str, pd.DataFrame] = {}
     scale: dict[str, Any] = {}
@@ -50,14 +50,27 @@ def read_study(data: Any, options: ReadOptions) -> Study:
     for task, read in (("numbers", _read_numbers), ("comparisons", _read_comparisons)):
         if task in sheets:
             tables[task] = read(sheets[task], bins)
-    tables = {task: _tidy(table, WHO + ANSWER_COLUMNS[task]) for task, table in tables.items()}
+    tables = {task: tidy(table, WHO + ANSWER_COLUMNS[task]) for task, table in tables.items()}
     used = bins["item"].isin(pd.concat([table["item"] for table in tables.values()]))
     sizes = bins[used].groupby("item").size()
     if (sizes < 2).any():
         raise InputError(f"An item needs at least two bins, and {listed(sizes.index[sizes < 2])} has one.")
     reading = _account(sheets, tables, list(bins["item"][~used].unique()), scale)
-    tables["bins"] = _tidy(bins[used], ["item", "bin", "label", "value"])
+    tables["bins"] = tidy(bins[used], BIN_COLUMNS)
     return Study(tables=tables, reading=reading, **scale)
+
+
+def _sheets(sources: dict[str, Any], options: ReadOptions) -> dict[str, Sheet]:
+    sheets = {name: Sheet(name, source, options) for name, source in sources.items()}
+    if "sliders" in sheets and (tasks := (combined := sheets["sliders"]).tasks):
+        del sheets["sliders"]
+        for task in sheets.keys() & set(tasks):
+            raise combined.fail(f"it has {task} already, so --{task} cannot be given too.")
+        sheets |= {task: combined if task == "sliders" else Sheet(task, sources["sliders"], options) for task in tasks}
+    for name, sheet in sheets.items():
+        if sheet.tasks and name not in sheet.tasks:
+            raise sheet.fail(f"its column 'task' says that it has no {name}.")
+    return sheets
 
 
 def _sources(data: Any, options: ReadOptions) -> dict[str, Any]:
@@ -127,7 +140,7 @@ def _read_comparisons(sheet: Sheet, bins: pd.DataFrame) -> pd.DataFrame:
     return table.assign(chose_high=chose[sheet.kept].astype(int))
 
 
-def _tidy(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def tidy(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     whole = {name: whole_if_possible(table[name].to_numpy(float)) for name in columns if name.endswith("bin")}
     return in_natural_order(table[columns].assign(**whole), columns)
 

@@ -15,7 +15,7 @@ from stanpsych.tables.labels import Mask
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.people import identify
 from stanpsych.tables.selection import Selection, has_code
-from stanpsych.tasks.beliefs.study import WHO
+from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, WHO
 
 
 def _optional(name: str, aliases: str = "", fallbacks: str = "") -> Wanted:
@@ -47,6 +47,12 @@ WANTED = {
 }
 
 
+def _tasks_in(cells: Cells) -> list[str]:
+    """What `read` and `simulate` print holds every task's answers, told apart by a column `task`."""
+    named = cells.labels("task").used() if "task" in cells else []
+    return named if set(named) <= ANSWER_COLUMNS.keys() else []
+
+
 class Sheet:
     def __init__(self, name: str, data: Any, options: ReadOptions) -> None:
         self.name, self._codes = name, options.missing
@@ -60,6 +66,11 @@ class Sheet:
         if name != "bins":
             self.cells = identify(self.cells, options.same_id)
         self.selection = Selection(self.cells)
+        self.tasks = _tasks_in(self.cells)
+        if name in self.tasks:
+            self.selection.kept = self.cells.labels("task").where(name.__eq__)
+        if self.tasks and name not in self.tasks:
+            return
         if name != "bins" and options.drop:
             self.selection.leave_out(Filter("drop", options.drop, self.cells).holds(self.kept), "removed by --drop")
         if name != "bins" and options.where:

@@ -19,6 +19,7 @@ ANSWER_COLUMNS = {
     "numbers": ["bin"],
     "comparisons": ["low_bin", "high_bin", "chose_high"],
 }
+BIN_COLUMNS = ["item", "bin", "label", "value"]
 TABLES = (*ANSWER_COLUMNS, "bins")
 
 
@@ -41,9 +42,10 @@ class Study:
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """The bins of all items in turn, each with its `position` in the item, from 1."""
+        """The bins of all items in turn, each with its `position` in the item, from 1, and names for messages."""
         bins = self.tables["bins"]
-        return bins.assign(position=bins.groupby("item").cumcount() + 1)
+        name = "bin " + bins["bin"].map(spell) if bins.duplicated(["item", "label"]).any() else bins["label"]
+        return bins.assign(position=bins.groupby("item").cumcount() + 1, name=name, cell=bins["item"] + ", " + name)
 
     @cached_property
     def beliefs(self) -> pd.DataFrame:

@@ -1,0 +1,11 @@
+"""Use a fit of beliefs."""
+
+from pathlib import Path
+
+from stanpsych.analysis.beliefs import Beliefs
+from stanpsych.fitting.result import Fit
+
+
+def beliefs(fit: Fit | str | Path) -> Beliefs:
+    """The crowd's and people's beliefs in a fit or its folder: tables, and draws of CDFs, means and quantiles."""
+    return Beliefs(fit if isinstance(fit, Fit) else Fit.load(fit))

@@ -32,7 +32,7 @@ def _describe(draws: np.ndarray) -> dict[str, float]:
 def savage_dickey(draws: np.ndarray, prior_sd: float) -> tuple[float, bool]:
     """The Bayes factor for an effect against none, and whether it is only a lower bound.
 
-    Where zero lies beyond nearly all draws, the density is taken at the last point that they support.
+    Where zero lies beyond nearly all draws, the density there is bounded, by taking it to fall away from the mode.
     """
     from scipy import stats
 
@@ -41,7 +41,11 @@ def savage_dickey(draws: np.ndarray, prior_sd: float) -> tuple[float, bool]:
     # Shrinking the draws by what the kernel adds keeps the variance, which matters in the tails.
     factor = ordered.size**-0.2
     shrunk = ordered.mean() + (ordered - ordered.mean()) / np.sqrt(1 + factor**2)
-    return float(stats.norm.pdf(0, scale=prior_sd) / stats.gaussian_kde(shrunk, factor)(point)[0]), point != 0
+    density = stats.gaussian_kde(shrunk, factor)(point)[0]
+    if gap := abs(np.clip(0, ordered[0], ordered[-1])):
+        # No draw fell in the gap, so its mass is under 3 / n (the rule of three); doubled for autocorrelation.
+        density = min(density, 6 / ordered.size / gap)
+    return float(stats.norm.pdf(0, scale=prior_sd) / density), point != 0
 
 
 def effect_table(fit: Fit) -> pd.DataFrame:

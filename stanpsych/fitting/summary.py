@@ -82,5 +82,5 @@ def participant_table(summary: pd.DataFrame, tables: dict[str, pd.DataFrame]) ->
     for parameter, rows in own.set_index("label").groupby("parameter", sort=False):
         statistics = ["mean"] if (rows["level"] == "probability").all() else ["mean", "sd", "lower", "upper"]
         renamed = rows[statistics].add_prefix(f"{parameter}_").rename(columns={f"{parameter}_mean": parameter})
-        table = table.join(renamed, lsuffix="_in_data")
+        table = table.join(renamed, suffixes=("_in_data", ""))
     return table.reset_index()

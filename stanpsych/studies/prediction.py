@@ -52,7 +52,7 @@ def predict_trials(
             }
         else:
             predicted |= _spread(name, values)
-    return problem.design.with_names(table).join(pd.DataFrame(predicted), lsuffix="_in_data")
+    return problem.design.with_names(table).join(pd.DataFrame(predicted), suffixes=("_in_data", ""))
 
 
 def _spread(name: str, draws: np.ndarray) -> dict[str, np.ndarray]:

@@ -62,6 +62,7 @@ def timed_log_posterior(problem, draw):
     person, rate = problem.layout.person, draw["guesser_rate_typical"]
     sds = np.array([draw["v_sd"], draw["v_slope1_sd"], draw["ter_sd"]])
     root = draw["participant_correlation_root"]
+    people = stats.multivariate_normal(cov=np.outer(sds, sds) * (root @ root.T))
     return (
         np.logaddexp(np.log1p(-rate) + np.bincount(person, own), np.log(rate) + np.bincount(person, guess)).sum()
         + stats.lognorm(0.7, scale=np.exp(1.2)).logpdf(draw["v_typical"])
@@ -71,7 +72,7 @@ def timed_log_posterior(problem, draw):
         + stats.norm.logpdf(draw["v_effects"]).sum()
         + stats.norm(0, 0.3).logpdf([*sds, draw["v_grouping2_sd"]]).sum()
         + 3 * np.log(root[1, 1]) + 2 * np.log(root[2, 2])  # LKJ(2), on the Cholesky factor
-        + stats.multivariate_normal(cov=np.outer(sds, sds) * (root @ root.T)).logpdf(draw["participant_deviations"]).sum()
+        + people.logpdf(draw["participant_deviations"]).sum()
         + stats.norm(0, draw["v_grouping2_sd"]).logpdf(draw["grouping2_deviations"]).sum()
     )  # fmt: skip
 

@@ -147,7 +147,7 @@ def test_bayes_factors_match_the_normal_closed_form_or_say_that_they_are_a_bound
     factor, is_bound = savage_dickey(draws, 2)
     exact = stats.norm(0, 2).pdf(0) / stats.norm(mean, 0.1).pdf(0)
     assert is_bound == (mean == 0.8)
-    assert factor < exact if is_bound else factor == pytest.approx(exact, rel=0.02)
+    assert 50 < factor < exact if is_bound else factor == pytest.approx(exact, rel=0.02)
 
 
 MIXTURES = [{}, {"guessers": True}, {"contaminants": False}, {"fix": "contaminant_rate=0.02"}]

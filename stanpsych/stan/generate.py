@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import stanio
 
+from stanpsych.errors import InputError
 from stanpsych.stan.build import Program
 from stanpsych.stan.messages import explain_failure
 from stanpsych.stan.runner import Data, Runner, StanError
@@ -73,14 +74,16 @@ def generate(
 
 def check_start(runner: Runner, program: Program, data: Data, start: Data) -> None:
     """Refuse data that break the program's own sizes and bounds, or under which no chain could begin."""
-    command = [
-        *(str(program.executable), "sample", "num_samples=0", "num_warmup=0", "algorithm=fixed_param"),
-        *("random", "seed=1", f"init={runner.write_json(start)}", "data", f"file={runner.write_json(data)}"),
-        *("output", f"file={runner.new_folder() / 'out.csv'}"),
-    ]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", errors="replace")
-    if done.returncode:
-        raise InputError(f"The program cannot start with these data: {explain_failure(done.stdout, program.source)}")
+    try:
+        run_binary(
+            program,
+            *("sample", "num_samples=0", "num_warmup=0", "algorithm=fixed_param"),
+            *("random", "seed=1", f"init={runner.write_json(start)}", "data", f"file={runner.write_json(data)}"),
+            *("output", f"file={runner.new_folder() / 'out.csv'}"),
+            allow_exceptions=True,
+        )
+    except StanError as error:
+        raise InputError(f"The program cannot start with these data: {error}") from None
 
 
 def run_binary(program: Program, *words: str, allow_exceptions: bool = False) -> None:

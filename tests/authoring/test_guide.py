@@ -56,4 +56,4 @@ def test_excerpts_are_those_of_the_built_in_files():
 def test_every_header_key_is_documented():
     pages = "".join((DOCS / name).read_text("utf-8") for name in ("model-files.md", "programs.md"))
     keys = [key for table in (Header, Column, ParameterEntry, Preset) for key in table.model_fields]
-    assert [key for key in keys if not re.search(rf"[`\[]{key}[`\]]", pages)] == []
+    assert [key for key in keys if not re.search(rf"[`\[]{key}([`\]]| =)", pages)] == []

@@ -135,6 +135,13 @@ def test_players_of_250_trials_are_recovered():
     assert (summary.groupby("parameter")["sd"].median() < prior_sds / 2).all()
 
 
+def test_a_design_keeps_its_other_columns_but_not_its_old_payoffs():
+    design = pd.read_csv(stanpsych.example("igt")).assign(group="controls", net=lambda old: old["win"] + old["loss"])
+    trials = stanpsych.simulate("ev", design=design, set=EV, seed=2)
+    assert list(trials) == ["participant", "trial", "deck", "win", "loss", "group"]
+    assert (trials["deck"] == design["deck"]).mean() < 0.6
+
+
 def test_a_given_column_bounds_a_count():
     trials = stanpsych.simulate("binomial", set={"theta": 0.3, "n": [5, 1000]}, trials=200, seed=1)
     assert (trials["k"] <= trials["n"]).all()
@@ -156,6 +163,7 @@ def test_effects_are_given_on_the_link_scale():
 @pytest.mark.parametrize(
     ("model", "options", "cause"),
     [
+        ("ev", {"fix": EV}, "with --set, not with --fix"),
         ("ev", {"set": {"w": 0.5}}, "Missing: a, c"),
         ("ev", {"set": EV | {"ww": 1}}, "Did you mean 'w'"),
         ("ev", {"set": EV | {"w": 1.5}}, "'w' cannot be 1.5"),

@@ -110,7 +110,9 @@ def test_a_function_that_leaves_the_fast_layout_is_named(tmp_path):
         return functions_in_slow_layout(problem)
 
     path = tmp_path / "shifted_wald.stan"
-    path.write_text((BUILT_IN_FUNCTIONS / path.name).read_text().replace("decision_times(rt, ter)", "fmax(rt - ter, 0)"))
+    path.write_text(
+        (BUILT_IN_FUNCTIONS / path.name).read_text().replace("decision_times(rt, ter)", "fmax(rt - ter, 0)")
+    )
     assert slow_functions("shifted-wald") == []
     assert "shifted_wald_log_densities" in slow_functions(path)
 

@@ -146,7 +146,7 @@ def _twin(tabulator: Tabulator, sample: Values, harness: Functions, plain: Signa
     responses = {name: values[:, :20].ravel() for name, values in sample.items()}
     point = np.arange(_POINTS).repeat(20)
     one, other = _call(tabulator, harness, plain, point, responses), tabulator.log_density(point, responses)
-    for at in np.flatnonzero(~np.isclose(np.where(one < LOG_OF_ZERO, -np.inf, one), other, atol=1e-5))[:1]:
+    for at in np.flatnonzero(~np.isclose(np.where(one < LOG_OF_ZERO, -np.inf, one), other, atol=1e-5))[:1].tolist():
         return Finding(
             "forms",
             "FAILED",

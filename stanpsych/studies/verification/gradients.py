@@ -80,14 +80,14 @@ def _first_fault(bench: Bench, problem: TrialProblem, values: Values) -> str | N
     # A distribution may rule out responses that came from other values; only the first draw made these.
     impossible = (totals < LOG_OF_ZERO) & (np.arange(_DRAWS)[:, None] > 0) & (bench.model.kind != "learner")
     unsound = ~impossible & ~(np.isfinite(totals) & (totals > LOG_OF_ZERO))
-    for draw, person in np.argwhere(unsound)[:1]:
+    for draw, person in np.argwhere(unsound)[:1].tolist():
         return (
             f"The log-likelihood is {totals[draw, person]:g} at {unsound.sum()} of {totals.size} points from the "
             f"prior, such as {spelt(bench.natural(values, draw), person)}."
         )
     broken = {name.removesuffix("_typical"): ~np.isfinite(own) & ~impossible for name, own in slopes.items()}
     anywhere = np.any(list(broken.values()), axis=0)
-    for draw, person in np.argwhere(anywhere)[:1]:
+    for draw, person in np.argwhere(anywhere)[:1].tolist():
         return (
             f"The gradient for {', '.join(name for name, own in broken.items() if own.any())} is NaN or infinite at "
             f"{anywhere.sum()} of {totals.size} points from the prior, such as "
@@ -125,9 +125,9 @@ def _cost(bench: Bench, problem: TrialProblem) -> Finding:
 
 
 def functions_in_slow_layout(problem: TrialProblem) -> list[str]:
-    """stanc inlines functions, and names each of their variables after them."""
+    """stanc inlines functions, and names each of their variables after them, the innermost last."""
     report = stanc(problem.source, "--O1", "--debug-mem-patterns")
-    slow = re.findall(r"(?m)^.*(?:vector|matrix).* inline_(\w+): AoS$", report)
+    slow = re.findall(r"(?m)^.*(?:vector|matrix).*[ _]inline_(\w+): AoS$", report)
     names = sorted((one.name for one in find_signatures(problem.design.model.source)), key=len, reverse=True)
     owners = (next((name for name in names if variable.startswith(f"{name}_")), None) for variable in slow)
     return list(dict.fromkeys(filter(None, owners)))

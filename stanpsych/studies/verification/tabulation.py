@@ -58,7 +58,9 @@ class Tabulator:
             own = sample[name] = np.hstack(list(values.reshape(_REPEATS, len(self.rows), -1)))
             low, high = self.bounds(name)
             wrong = ~np.isfinite(own) | (own < low[:, None]) | (own > high[:, None])
-            for point, at in np.argwhere(wrong | (self.model.columns()[name].discrete & (own != own.round())))[:1]:
+            for point, at in np.argwhere(wrong | (self.model.columns()[name].discrete & (own != own.round())))[
+                :1
+            ].tolist():
                 raise FaultError(
                     f"At {self.at(point)}, {self.model.prefix}_rng gave {name} = {own[point, at]:g}, "
                     "which the header does not allow."
@@ -81,7 +83,7 @@ class Tabulator:
         table: pd.DataFrame = self.rows.iloc[point].assign(**responses).reset_index(drop=True)
         present = {name: values[:, np.unique(point)] for name, values in self.coefficients.items()}
         (terms,) = next(log_likelihoods(self.bench.problem.on(table), self.bench.runner, present, digits=12))
-        for at in np.flatnonzero(~(terms < np.inf))[:1]:
+        for at in np.flatnonzero(~(terms < np.inf))[:1].tolist():
             raise FaultError(f"At {self.at(point[at])}, the log density of {spelt(responses, at)} is {terms[at]}.")
         return np.asarray(terms)
 

@@ -12,12 +12,16 @@ from stanpsych.analysis.sensitivity import power_scaling
 from stanpsych.atomic import replacing_file
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.stan.build import build
 from stanpsych.tables.csv_text import write_csv
 
 
 def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict[str, float]]:
     """Also gives the seconds until the checks were done, and from then until the report was."""
-    began, problem = time.perf_counter(), fit.problem
+    problem = fit.problem
+    # A fit from another machine needs its program built, and only one thread should do that.
+    build(problem.source)
+    began = time.perf_counter()
     # Stan's work is in other processes, so the first figures can be drawn meanwhile.
     helpers = ThreadPoolExecutor(1)
     try:

@@ -107,7 +107,7 @@ def read_table(path: str | Path) -> tuple[str, np.ndarray]:
 
 def read_output(path: str | Path) -> Values:
     header, table = read_table(path)
-    return dict(stanio.stan_variables(stanio.parse_header(header), table))
+    return dict(stanio.stan_variables(stanio.parse_header(header), table, object=False))
 
 
 def joined(pieces: Iterator[Values]) -> Values:

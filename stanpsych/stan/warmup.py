@@ -15,8 +15,8 @@ type Jump = Callable[[Runner, Data, Values, np.random.Generator], Values]
 """From each chain's place: new values of some parameters, for leaving local modes."""
 
 # Each stage's share of the warm-up. Trees are kept shallow while the metric is still poor.
-_SEARCH = ((0.05, 5), (0.07, 6))
-_CENTRE = ((0.13, 7), (0.25, 8))
+_SEARCH = ((0.05, 5), (0.07, 5))
+_CENTRE = ((0.13, 5), (0.25, 6))
 _METRIC_SHARE, _STEP_SHARE = 0.3, 0.2
 # In few dimensions the acceptance rate allows steps so long that chains bounce off a curved tail, often with no
 # divergence to show it, and intervals come out too narrow.
@@ -58,7 +58,7 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         moments = [-1 if chain in sound else 0 for chain in range(len(sources))]
         places = {name: values[sources, moments] for name, values in draws.items()}
         chains.move_to(places | (jump(chains.runner, chains.data, places, chains.rng) if jump and stage else {}))
-    stretch = chains.tune(for_metric, acceptance=acceptance)
+    stretch = chains.tune(for_metric, acceptance=acceptance, depth=7)
     positions, gradients = _pooled(stretch.positions), _pooled(stretch.gradients)
     chains.metric = best_metric(positions, gradients)
     chains.tune(for_step, acceptance=acceptance)

@@ -18,7 +18,7 @@ from stanpsych.fitting.folder import RECORD, read_record
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.prior_draws import prior_coefficients
 from stanpsych.fitting.problem import Problem
-from stanpsych.fitting.result import Fit
+from stanpsych.fitting.result import Fit, FitLike
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.catalogue import ModelLike
 from stanpsych.options import CheckOptions, ProblemOptions
@@ -29,7 +29,6 @@ from stanpsych.tables.read import DataLike
 
 _MOST_CORES = 4
 
-type FitLike = Fit | str | Path
 type Statistics = Mapping[str, UserStatistic] | UserStatistic | None
 
 
@@ -38,17 +37,13 @@ def _runner(cores: int | None = None) -> Runner:
     return Runner(min(cores or _MOST_CORES, _MOST_CORES, available_cores()))
 
 
-def opened(fit: FitLike) -> Fit:
-    return fit if isinstance(fit, Fit) else Fit.load(fit)
-
-
 def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None = None, **options: Any) -> Checks:
     """Posterior predictive checks. They are written, with the report, to the fit's folder if that is what you give.
 
     The options are `by`, `schedule` and `replicates`. `statistics` are your own, by name: each takes a DataFrame of
     trials and returns a number. `out` is another folder for checks.csv and report.html.
     """
-    checked, result = CheckOptions.of(**options), opened(fit)
+    checked, result = CheckOptions.of(**options), Fit.open(fit)
     folder = out if out is not None or isinstance(fit, Fit) else fit
     draws = posterior_draws(result, checked.replicates or replicate_count(result.problem))
     with _runner(result.record.options.cores) as runner:
@@ -127,7 +122,7 @@ def _request(
 
 def sensitivity(fit: FitLike) -> pd.DataFrame:
     """How far each top-level estimate moves when the priors, or the likelihood, are raised to a power."""
-    result = opened(fit)
+    result = Fit.open(fit)
     with _runner() as runner:
         return power_scaling(result, _with_priors(result.problem, "Power-scaling needs"), runner)
 
@@ -144,7 +139,7 @@ def compare(*fits: FitLike | Mapping[str, FitLike]) -> Comparison:
     for given in fits:
         own = given.record.model if isinstance(given, Fit) else str(given)
         for name, fit in given.items() if isinstance(given, Mapping) else [(own, given)]:
-            named[f"{name} ({len(named) + 1})" if name in named else name] = opened(fit)
+            named[f"{name} ({len(named) + 1})" if name in named else name] = Fit.open(fit)
     if len(named) < 2:
         raise InputError("A comparison needs at least two fits.")
     with _runner() as runner:

@@ -8,4 +8,4 @@ from stanpsych.fitting.result import Fit
 
 def beliefs(fit: Fit | str | Path) -> Beliefs:
     """The crowd's and people's beliefs in a fit or its folder: tables, and draws of CDFs, means and quantiles."""
-    return Beliefs(fit if isinstance(fit, Fit) else Fit.load(fit))
+    return Beliefs(Fit.open(fit))

@@ -7,9 +7,10 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from stanpsych.analysis.checks import Checks
-from stanpsych.api.checking import FitLike, check, opened
+from stanpsych.api.checking import check
 from stanpsych.atomic import replacing_file
 from stanpsych.errors import InputError, suggest
+from stanpsych.fitting.result import Fit, FitLike
 from stanpsych.report.gallery import pictures_of_checks, pictures_of_estimates, pictures_of_sampling
 from stanpsych.report.style import Picture, save
 
@@ -50,10 +51,10 @@ def save_plots(
 def _pictures(
     fit: FitLike, names: Sequence[str], alone: FitLike | None, checks: Checks | None, options: dict[str, Any]
 ) -> list[Picture]:
-    result = opened(fit)
+    result = Fit.open(fit)
     if "shrinkage" in names and alone is None:
         raise InputError("Shrinkage needs a fit of the same people with --pooling none, given as --alone.")
-    found = pictures_of_estimates(result, None if alone is None else opened(alone)) + pictures_of_sampling(result)
+    found = pictures_of_estimates(result, None if alone is None else Fit.open(alone)) + pictures_of_sampling(result)
     if options or not names or set(names) - {picture.name for picture in found}:
         found += pictures_of_checks(result.problem, checks or check(result, **options))
     by_name = {picture.name: picture for picture in found}

@@ -73,4 +73,4 @@ def trace(fit: Fit | str | Path, *, draws: int = 200) -> pd.DataFrame:
     """A fitted learner's trials, with its states, named steps and choice probabilities, averaged over `draws`."""
     if draws < 1:
         raise InputError("--draws must be at least 1.")
-    return trace_table(fit if isinstance(fit, Fit) else Fit.load(fit), draws)
+    return trace_table(Fit.open(fit), draws)

@@ -36,7 +36,7 @@ def adapt(model: Model, plain: Signature, *, unless: str = "") -> Adapter:
     declarations = ["int batch_size", *(["int batch_width"] if plain.returns == "vector" else [])]
     values, copies = [], []
     for argument in plain.arguments:
-        is_data = argument.name in model.columns() or argument.name == "chosen"
+        is_data = argument.name in (*model.columns(), *model.lists, "chosen")
         if argument.type == "int" and not is_data:
             declarations.append(f"int {argument.name}")
             values.append(argument.name)

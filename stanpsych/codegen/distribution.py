@@ -15,7 +15,8 @@ class DistributionView(DesignView):
         super().__init__(design)
         model = design.model
         self.functions = distribution_interface(model)
-        self.responses, self.givens = list(model.columns("response")), list(model.columns("given"))
+        self.responses, self.givens = list(model.columns("response")), [*model.columns("given"), *model.lists]
+        self.lists = list(model.lists)
         self.censored, self.windowed = design.deadline is not None, design.window is not None
         self.ordered_position = self.responses.index(ordered_response(model) or self.responses[0]) + 1
 
@@ -31,7 +32,7 @@ class DistributionView(DesignView):
         )
         self.between_declarations = [
             *("int batch_size", "data real low_limit", "data real high_limit"),
-            *(f"data vector {name}" for name in self.givens),
+            *(f"data {'matrix' if name in self.lists else 'vector'} {name}" for name in self.givens),
             *(f"vector {name}" for name in self.parameter_names),
         ]
 

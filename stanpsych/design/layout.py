@@ -14,6 +14,7 @@ from stanpsych.model.interface import ordered_response
 from stanpsych.model.specification import Parameter
 from stanpsych.tables.features import feature_columns
 from stanpsych.tables.labels import natural_key
+from stanpsych.tables.lists import list_matrix
 
 type Data = dict[str, Any]
 
@@ -174,7 +175,8 @@ def _arrange_cases(
     values = {
         name: to_stan_units(design, name, table[name].to_numpy(float)) for name in model.columns() if name in table
     }
-    situation, first = _distinct([person, *cells.values(), *(values[name] for name in model.columns("given"))])
+    givens = [*(values[name] for name in model.columns("given")), *(table[name].to_numpy() for name in model.lists)]
+    situation, first = _distinct([person, *cells.values(), *givens])
     answered = all(name in table for name in model.columns("response"))
     censored = table["censored"].to_numpy(bool) if answered and "censored" in table else np.zeros(len(table), bool)
     seen = np.flatnonzero(~censored & answered)
@@ -197,6 +199,9 @@ def _arrange_cases(
     }
     data |= {name: column[example] for name, column in responses.items()}
     data |= {name: values[name][first] for name in model.columns("given")}
+    for argument, name in model.lists.items():
+        data[argument] = to_stan_units(design, name, list_matrix(table[argument].iloc[first]))
+        data["longest_list"] = data[argument].shape[1]
     data |= {f"{name}_cell": cell[first] + 1 for name, cell in cells.items()}
     if ordered := ordered_response(model):
         whole = model.columns()[ordered].discrete

@@ -49,6 +49,8 @@ def _column(column: Column) -> str:
         f"among {options}" if column.options else "",
         f"at most {column.upper}" if column.upper is not None else "",
         f"divided by {column.scale:g}" if column.scale else "",
+        "optional" if column.default is not None else "",
+        "with a column `list` that says which rows form a list" if column.listed else "",
     ]
     return ", ".join(filter(None, parts))
 

@@ -11,6 +11,8 @@ from stanpsych.paths import BUILT_IN_FUNCTIONS
 
 # These name a trial's place in the experiment, in every table.
 RESERVED_COLUMNS = ("participant", "session", "trial", "scored", "censored")
+# The column that says which rows form a list, where a model has listed columns.
+LIST = "list"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,11 @@ class Model:
     def columns(self, *roles: Role) -> dict[str, Column]:
         """The columns with these roles, or all of them, in the header's order."""
         return {name: column for name, column in self.header.columns.items() if column.role in roles or not roles}
+
+    @property
+    def lists(self) -> dict[str, str]:
+        """The argument that holds each listed column's whole list, and that column's name."""
+        return {f"{LIST}_{name}": name for name, column in self.header.columns.items() if column.listed}
 
     def response(self, column_type: str) -> str | None:
         """The name of the response column of this type, if there is one."""
@@ -130,7 +137,13 @@ def _first_problem(model: Model) -> str | None:
             return f"'{name}' is reserved for the column of that name; choose another."
     for name in header.columns.keys() & header.parameters.keys():
         return f"'{name}' is both a column and a parameter."
+    for name in {LIST, *model.lists} & {*header.columns, *header.parameters} if model.lists else ():
+        return f"'{name}' is reserved in a model with a listed column; choose another name."
     for name, column in header.columns.items():
+        if column.default is not None and (column.role != "given" or column.listed):
+            return f"column '{name}' has a default, which only a given column that is not listed can."
+        if column.listed and (header.kind, column.role, column.type) != ("distribution", "given", "real"):
+            return f"column '{name}' is listed, which only a distribution's given reals can be."
         for limit in (column.lower, column.upper):
             if isinstance(limit, str) and limit not in header.columns:
                 return f"column '{name}' is bounded by '{limit}', which is no column. {suggest(limit, header.columns)}"

@@ -42,6 +42,10 @@ class Column(_Table):
     scale: float | None = None
     """The functions receive the values divided by this."""
     aliases: tuple[str, ...] = ()
+    default: float | None = None
+    """The value of a given column that the data lack. For a choice, an option's number."""
+    listed: tuple[float, ...] | None = None
+    """An example of a list. The functions then also take this given's values in the row's list, as `list_NAME`."""
     example: float | None = None
     """A typical value of a given column, for simulating without data. For features, how many there are."""
 

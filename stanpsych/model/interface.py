@@ -82,7 +82,8 @@ def _missing(model: Model, what: str, *endings: str) -> InputError:
 
 def distribution_interface(model: Model) -> DistributionInterface:
     defined = _defined(model)
-    responses, others = list(model.columns("response")), [*model.columns("given"), *model.header.parameters]
+    responses = list(model.columns("response"))
+    others = [*model.columns("given"), *model.lists, *model.header.parameters]
     density = defined.get("log_densities") or defined.get("lpdf") or defined.get("lpmf")
     if not density:
         raise _missing(model, "a log density or mass", "lpdf", "lpmf", "log_densities")
@@ -188,11 +189,11 @@ def _check_types(model: Model, function: Signature, *, returns: tuple[str, ...],
         )
     columns = model.columns()
     for argument in function.arguments:
-        if argument.name not in columns and argument.name not in model.header.parameters:
+        if argument.name not in (*columns, *model.lists, *model.header.parameters):
             continue
         whole = argument.name in columns and columns[argument.name].discrete
         allowed: tuple[str, ...] = ("vector",) if batched else ("int", "real") if whole else ("real",)
-        if argument.name == model.features:
+        if argument.name in (model.features, *model.lists):
             allowed = ("matrix",) if batched else ("vector",)
         if batched and model.kind == "learner" and argument.name not in columns:
             allowed += ("matrix",)  # repeated for each option

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.model.file import Model
+from stanpsych.model.file import LIST, Model
 from stanpsych.options import GivenValue, ReadOptions
 from stanpsych.studies.given_values import for_each_person
 from stanpsych.tables.read import DataLike, read_trials
@@ -36,11 +36,14 @@ def with_givens(model: Model, table: pd.DataFrame, values: Mapping[str, GivenVal
         if column.type == "features":
             for at in range(int(column.example or 1)):
                 filled[f"{name}{at + 1}"] = (table["trial"].to_numpy() - 1) >> at & 1
+        elif column.listed and name not in values:
+            turns, place = np.divmod(table["trial"].to_numpy() - 1, len(column.listed))
+            filled |= {name: np.array(column.listed)[place], LIST: turns + 1}
         elif value is not None:
             filled[name] = for_each_person(name, value, list(people))[person]
         elif column.type == "choice":
             filled[name] = (table["trial"].to_numpy() - 1) % options + 1
-        else:
+        elif column.default is None:
             raise InputError(
                 f"{model.name} needs the column '{name}'. Give --design FILE, --set {name}=VALUE, "
                 "or an `example` for it in the header."

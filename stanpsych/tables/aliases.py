@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stanpsych.model.file import Model
+from stanpsych.model.file import LIST, Model
 from stanpsych.tables.names import Wanted, key
 
 
@@ -41,7 +41,8 @@ def wanted_columns(model: Model, *, responses: bool) -> list[Wanted]:
     columns = {name: column for name, column in model.columns().items() if name != model.features}
     types = [column.type for column in columns.values()]
     for name, column in columns.items():
-        own = Wanted(name=name, aliases=column.aliases, required=responses or column.role == "given")
+        required = column.default is None and (responses or column.role == "given")
+        own = Wanted(name=name, aliases=column.aliases, required=required)
         usual = BY_TYPE.get(column.type)
         if usual and (
             name == model.response(column.type) or (types.count(column.type) == 1 and column.type != "choice")
@@ -49,6 +50,8 @@ def wanted_columns(model: Model, *, responses: bool) -> list[Wanted]:
             own = replace(own, aliases=(*own.aliases, usual.name, *usual.aliases), fallbacks=usual.fallbacks)
         # Payoffs can come in two ways, so what is missing is judged after all have been looked for.
         wanted.append(replace(own, required=False) if column.type in ("win", "loss", "net") else own)
+    if model.lists:
+        wanted.append(Wanted(name=LIST, aliases=("list_id", "list_nr", "list_number"), fallbacks=("condition",)))
     if types.count("net") == 1:
         wanted += [BY_TYPE[part] for part in ("win", "loss") if part not in types and part not in columns]
     return wanted

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.model.file import Model
+from stanpsych.model.file import LIST, Model
 from stanpsych.model.interface import ordered_response
 from stanpsych.options import ReadOptions
 from stanpsych.tables import quantities
@@ -17,10 +17,12 @@ from stanpsych.tables.choices import NO_CHOICE, read_choices
 from stanpsych.tables.features import read_features
 from stanpsych.tables.files import DataLike, read_cells
 from stanpsych.tables.labels import Floats, Integers, Mask, pick
+from stanpsych.tables.lists import read_lists
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
 from stanpsych.tables.people import identify, runs, trial_order
 from stanpsych.tables.selection import Selection, apply_filter, not_trials, read_flags, unanswered
+from stanpsych.tables.stimulus import STIMULUS, read_with_stimulus, takes_stimulus, without_stimulus
 from stanpsych.tables.trials import Reading, Trials
 from stanpsych.tables.wide import read_wide
 
@@ -62,6 +64,11 @@ def read_trials(
     missed = unanswered(model, cells, answers, options.missing)
     selection.leave_out(not_trials(cells, missed), "not trials (instructions, pauses and the like)")
     trials = selection.kept
+    if options.drop:
+        dropped, remarks = apply_filter(model, cells, "drop", options.drop, selection.kept)
+        selection.leave_out(dropped, "removed by --drop")
+        notes += remarks
+    present = selection.kept
     scored = _filter(model, cells, options, run, selection, notes)
     censored = missed & (options.deadline is not None)
     if "censored" in cells and answers and limited:
@@ -75,7 +82,9 @@ def read_trials(
             cells.refuse(name, cells.blank(name), problem, selection.kept)
             notes += cells.check_spelling(name, selection.kept)
 
-    values, option_names = _model_values(model, cells, options, answers, selection.kept, censored, notes)
+    values, option_names, stray = _model_values(model, cells, options, answers, selection.kept, censored, notes)
+    if stray:
+        cells = without_stimulus(cells, predictors, notes)
     censoring = bool(answers and limited) and (options.deadline is not None or "censored" in cells)
     if answers and limited and (censoring or options.window):
         censored = _limit(model, cells, options, limited, values, censored, selection)
@@ -96,6 +105,11 @@ def read_trials(
     features, note = read_features(model, cells, feature_headers, selection.kept)
     table |= {name: whole_if_possible(pick(column, order)) for name, column in features.items()}
     notes.append(note)
+    if model.lists:
+        lists, note = read_lists(model, cells, run, present, selection.kept)
+        table[LIST] = cells.labels(LIST)[order].to_array()
+        table |= {name: texts[order] for name, texts in lists.items()}
+        notes.append(note)
     if learner:
         table["scored"] = pick(scored, order)
         if unscored := np.count_nonzero(~table["scored"]):
@@ -141,11 +155,7 @@ def _unscored_runs(run: Integers, scored: Mask) -> Mask:
 def _filter(
     model: Model, cells: Cells, options: ReadOptions, run: Integers, selection: Selection, notes: list[str]
 ) -> Mask:
-    """Apply --drop and --where, and return the rows that count."""
-    if options.drop:
-        dropped, remarks = apply_filter(model, cells, "drop", options.drop, selection.kept)
-        selection.leave_out(dropped, "removed by --drop")
-        notes += remarks
+    """Apply --where, and return the rows that count."""
     scored = selection.kept
     if options.where:
         scored, remarks = apply_filter(model, cells, "where", options.where, selection.kept)
@@ -166,12 +176,16 @@ def _model_values(
     kept: Mask,
     censored: Mask,
     notes: list[str],
-) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The model's columns, sound in the kept rows, and the names of the options."""
+) -> tuple[dict[str, Any], tuple[str, ...], bool]:
+    """The model's columns, sound in the kept rows; the options' names; and whether a stimulus was passed over."""
+    two_choices = takes_stimulus(model) and bool(answers)
     values: dict[str, Any] = {}
     rows = {}
     for name, column in model.columns().items():
         present = has_net(model, cells, name, options) if column.type == "net" else name in cells
+        if not present and column.default is not None and not (two_choices and name == STIMULUS):
+            values[name] = np.full(len(cells), column.default)
+            notes.append(f"With no such column, '{name}' is {column.default:g}.")
         # The right answer does not depend on the response, so a design can hold it.
         in_designs = column.role == "given" or (column.role == "outcome" and column.type == "choice")
         if not present or column.type == "features" or not (in_designs or answers):
@@ -195,16 +209,19 @@ def _model_values(
                 values[name] = quantities.read_counts(cells, name, own)
             case "real":
                 values[name] = cells.numbers(name, own)
-            case "choice":
+            case "choice" if not (two_choices and name == STIMULUS):
                 cells.refuse(name, cells.missing(name, NO_CHOICE), "a value is missing.", own)
         notes.append(note)
     columns = {name: column for name, column in model.columns().items() if column.type == "choice"}
     if not columns:
-        return values, ()
+        return values, (), False
     printed = "scored" in cells or "censored" in cells
-    choices, names, note = read_choices(cells, columns, rows, options.choices, from_one=printed)
+    if two_choices:
+        (choices, names, note), stray = read_with_stimulus(model, cells, rows, kept, options, from_one=printed)
+    else:
+        (choices, names, note), stray = read_choices(cells, columns, rows, options.choices, from_one=printed), False
     notes.append(note)
-    return values | choices, names
+    return values | choices, names, stray
 
 
 def _limit(

@@ -99,6 +99,8 @@ class WholeProgram:
 
 
 def _held_at(parameter: Parameter) -> float:
+    if isinstance(parameter.fixed, str):
+        raise InputError(f"In a whole program '{parameter.name}' can be fixed only at a number.")
     if parameter.fixed is not None:
         return parameter.fixed
     return float(parameter.prior.quantile(0.5)) if parameter.prior else np.nan
@@ -197,7 +199,9 @@ class ProgramProblem:
             raise InputError(f"Variables that share a name in `dims` must be equally long: {error}") from None
 
     def coefficients(self, draws: Values) -> Values:
-        return {name: draws[name] for name in self.whole.blocks["parameters"] if _is_real(draws.get(name))}
+        kept = {name: draws[name] for name in self.whole.blocks["parameters"] if _is_real(draws.get(name))}
+        # Without parameters, something must still say how many draws there are.
+        return kept or {"lp__": draws["lp__"]}
 
     def lenient_levels(self) -> set[str]:
         levels = {entry.level for entry in self._reported.values()}
@@ -214,6 +218,9 @@ class ProgramProblem:
 
         Each of `wanted`, such as log_lik or replicates, switches on `want_NAME` if the program has that input.
         """
+        for name, declared in self.whole.blocks["parameters"].items():
+            if declared["type"] != "real":
+                raise InputError(f"Checks and comparisons need real parameters, and '{name}' is complex or a tuple.")
         data = self.data | {_SWITCH + name: 1 for name in wanted if _SWITCH + name in self.data}
         size = max(np.size(value) for value in [1, *data.values()]) + sum(one[0].size for one in coefficients.values())
         return generate(runner, self.program, data, coefficients, seed=seed, values_per_draw=size, digits=digits)

@@ -18,6 +18,8 @@ def density_mode(draws: np.ndarray) -> float:
     """The peak of a kernel density, reflected at the ends so that a mode on a bound is found there."""
     from scipy.ndimage import gaussian_filter1d
 
+    if not np.isfinite(draws).all():
+        return np.nan
     low, lower_quartile, upper_quartile, high = np.quantile(draws, [0, 0.25, 0.75, 1])
     spread = upper_quartile - lower_quartile
     if not spread > 1e-12 * max(abs(lower_quartile), 1e-100):

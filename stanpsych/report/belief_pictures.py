@@ -96,7 +96,7 @@ def _by_item(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _item_figure(shown: Mapping[str, pd.DataFrame], draw: Callable[[Axes, pd.DataFrame], None], y: str) -> Figure:
     longest = max(rows["label"].str.len().max() for rows in shown.values())
     figure, axes = panels(len(shown), columns=3 if len(shown) in (5, 6, 9) else 4, height=1.8 + min(longest, 30) / 28)
-    handles = {}
+    handles: dict[str, Any] = {}
     for ax, (item, rows) in zip(axes, shown.items(), strict=True):
         draw(ax, rows)
         ticks = np.arange(0, len(rows), -(-len(rows) // _MOST_TICKS))

@@ -43,7 +43,7 @@ def overall_draws(
         (row, own)
         for keys, draws in (flattened(posterior[names]) if names else ())
         for (_, row), own in zip(keys.merge(fit.default_summary).iterrows(), draws, strict=True)
-        if np.ptp(own) > 0
+        if np.isfinite(own).all() and np.ptp(own) > 0
     ][:_MOST_PANELS]
 
 

@@ -134,5 +134,7 @@ def _apart(draws: Values) -> bool:
     """Whether some chain's mean is so far from the rest, for their spread, that more draws would not join them."""
     quantities = (values for name, values in draws.items() if not name.endswith("__"))
     return any(
-        (one.mean(axis=1).var(axis=0, ddof=1) > one.var(axis=1).mean(axis=0) + 1e-20).any() for one in quantities
+        (one.mean(axis=1).var(axis=0, ddof=1) > one.var(axis=1).mean(axis=0) + 1e-20).any()
+        for one in quantities
+        if one.dtype.kind == "f" and np.isfinite(one).all()
     )

@@ -107,6 +107,8 @@ def test_filters_apply_to_every_task():
         (TABLES | {"comparisons": changed(COMPARISONS, 0, chose_high=2)}, "neither 1"),
         (TABLES | {"comparisons": changed(COMPARISONS, 0, low_bin=7)}, "above the high one"),
         (TABLES | {"bins": changed(BINS, 1, upper=35)}, "without overlapping"),
+        ({"sliders": changed(SLIDERS, 4, item="<b>coffee</b>")}, "has only one bin"),
+        (TABLES | {"numbers": NUMBERS.assign(participant=NUMBERS["participant"].map("{:03}".format))}, "'1'.*'001'"),
         ({"slider": SLIDERS}, "Did you mean 'sliders'"),
     ],
 )

@@ -115,7 +115,7 @@ def test_replicates_are_checked(saved):
 
 def test_comparison_matches_exact_leave_one_out(template, saved):
     other = stanpsych.fit(template, DATA, prior="mu=normal(-3, 0.5)", seed=1)
-    table = stanpsych.compare({"near": saved, "far": other}).table.set_index("model")
+    table = stanpsych.compare({"near": saved, "far": other}).table.set_index("fit")
     for name, prior in (("near", (0, 1)), ("far", (-3, 0.5))):
         rests = [posterior(np.delete(Y, at), *prior) for at in range(len(Y))]
         exact = sum(

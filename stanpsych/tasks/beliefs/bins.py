@@ -53,6 +53,8 @@ def _completed(sheet: Sheet, bins: pd.DataFrame) -> pd.DataFrame:
 def bins_shown(sheet: Sheet, sliders: pd.DataFrame) -> pd.DataFrame:
     """Without a file of bins, an item has those of its sliders."""
     bins = in_natural_order(sliders[_KEY].drop_duplicates(), _KEY)
+    lone = sliders.groupby("item")["bin"].transform("nunique") == 1
+    sheet.refuse("item", lone, "{} has only one bin, and an item needs at least two.")
     # A slip in one row would otherwise give everybody a bin that does not exist.
     shown = sliders.groupby(_KEY)["bin"].transform("size")
     rare = 4 * shown.to_numpy() < shown.groupby(sliders["item"].to_numpy()).transform("median").to_numpy()

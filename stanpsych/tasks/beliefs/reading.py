@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
-from stanpsych.tables.labels import listed
+from stanpsych.tables.labels import listed, loosely
 from stanpsych.tables.numerals import TRUTH
 from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tables.trials import Reading
@@ -55,6 +56,7 @@ def read_study(data: Any, options: ReadOptions) -> Study:
     sizes = bins[used].groupby("item").size()
     if (sizes < 2).any():
         raise InputError(f"An item needs at least two bins, and {listed(sizes.index[sizes < 2])} has one.")
+    _check_ids_match(tables)
     reading = _account(sheets, tables, list(bins["item"][~used].unique()), scale)
     tables["bins"] = tidy(bins[used], BIN_COLUMNS)
     return Study(tables=tables, reading=reading, **scale)
@@ -140,6 +142,16 @@ def _read_comparisons(sheet: Sheet, bins: pd.DataFrame) -> pd.DataFrame:
     return table.assign(chose_high=chose[sheet.kept].astype(int))
 
 
+def _check_ids_match(tables: dict[str, pd.DataFrame]) -> None:
+    """One program may write 7 where another writes 7.0 or 007, which would split a person in two."""
+    people = {task: set(table["participant"]) for task, table in tables.items()}
+    for one, other in combinations(people, 2):
+        unmatched = {loosely(name).lstrip("0"): name for name in people[one] - people[other]}
+        for name in sorted(people[other] - people[one]):
+            if twin := unmatched.get(loosely(name).lstrip("0")):
+                raise InputError(f"The {one} have a participant '{twin}' and the {other} '{name}'. Spell ids alike.")
+
+
 def tidy(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     whole = {name: whole_if_possible(table[name].to_numpy(float)) for name in columns if name.endswith("bin")}
     return in_natural_order(table[columns].assign(**whole), columns)
@@ -152,11 +164,11 @@ def _account(
     everybody = set().union(*people.values())
     notes = []
     for task, table in tables.items():
-        cells = sheets[task].cells
+        cells, items = sheets[task].cells, table["item"].nunique()
         renamed = [f"{name} = '{header}'" for name, header in cells.sources[0].headers.items() if name != header]
         count = f"{len(table.drop_duplicates(WHO)):,} histograms" if task == "sliders" else f"{len(table):,} answers"
         notes.append(
-            f"{task.capitalize()}: {count} on {table['item'].nunique():,} items"
+            f"{task.capitalize()}: {count} on {items:,} item{'s' * (items > 1)}"
             + (f", with {', '.join(renamed)}." if renamed else ".")
         )
         if absent := sorted(everybody - people[task]):

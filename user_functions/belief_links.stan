@@ -66,7 +66,7 @@ functions {
    *
    * @return log P, up to a constant for each belief.
    */
-  vector belief_behind_ratings(data vector log_ratings, vector noise, real sigma, real kappa) {
+  vector belief_behind_ratings(vector log_ratings, vector noise, real sigma, real kappa) {
     return (log_ratings - noise * sigma) * inv(kappa);
   }
 

@@ -53,7 +53,7 @@ def doctor(*, install: bool = False) -> str:
     ]
     if tools:
         lines += [
-            f"CmdStan {tools.version_text} ({'installed by stanpsych' if tools.prefix else 'yours'}): {tools.cmdstan}",
+            f"CmdStan {tools.version_text} ({'installed by stanpsych' if tools.prefix == install_prefix() else 'yours'}): {tools.cmdstan}",
             f"Compiler: {tools.compiler}",
             f"Flags: {compiler_flags(tools, range_checks=True)}",
         ]

@@ -26,7 +26,7 @@ class Toolchain:
     cmdstan: Path
     version: tuple[int, ...]
     prefix: Path | None = None
-    """The conda environment, if this is the one that stanpsych installed."""
+    """Its conda environment, if it has one. Its libraries link only with that environment's compiler."""
 
     @property
     def stanc(self) -> Path:
@@ -66,7 +66,8 @@ class Toolchain:
         return None
 
 
-def _inspect(cmdstan: Path, prefix: Path | None = None) -> Toolchain:
+def _inspect(cmdstan: Path) -> Toolchain:
+    prefix = next((folder for folder in cmdstan.parents[1:3] if (folder / "conda-meta").is_dir()), None)
     makefile = cmdstan / "makefile"
     found = makefile.is_file() and re.search(r"CMDSTAN_VERSION := ([\d.]+)", makefile.read_text("utf-8"))
     return Toolchain(cmdstan=cmdstan, version=tuple(map(int, found[1].split("."))) if found else (), prefix=prefix)
@@ -86,7 +87,7 @@ def install_prefix() -> Path:
 def find_toolchain() -> Toolchain | None:
     prefix = install_prefix()
     cmdstan = prefix / ("Library/bin/cmdstan" if sys.platform == "win32" else "bin/cmdstan")
-    ours = [_inspect(cmdstan, prefix)] if (prefix / ".complete").exists() else []
+    ours = [_inspect(cmdstan)] if (prefix / ".complete").exists() else []
     return next((toolchain for toolchain in users_toolchains() + ours if not toolchain.problem()), None)
 
 

@@ -99,3 +99,10 @@ def test_a_clean_install_fits_the_example(tmp_path, source, monkeypatch):
     assert Path(example).is_relative_to(home)
     run(home / "env/bin/stanpsych", "fit", "ev", example, "--out", "fit", "--seed", 1)
     assert stanpsych.load(home / "fit").converged and (home / "fit/report.html").exists()
+
+
+def test_a_conda_cmdstan_gets_its_own_compiler_even_when_not_activated(bare_home, monkeypatch):
+    monkeypatch.setenv("CMDSTAN", str(fake_cmdstan(bare_home / "env/bin/cmdstan", "2.39.0")))
+    (bare_home / "env/conda-meta").mkdir()
+    (compiler := bare_home / "env/bin/x86_64-conda-linux-gnu-c++").touch()
+    assert toolchain.toolchain().compiler == str(compiler)

@@ -3,7 +3,6 @@
 python benchmarks/beliefs.py [--sharpness 100] [--iterations 2000] [--seeds 3]
 """
 
-import argparse
 import shutil
 import subprocess
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import BASELINES, SEEDS, Measurement, conda_peer, dataset, disagreement, hardware, ours, side_by_side
+from harness import BASELINES, SEEDS, Measurement, conda_peer, dataset, disagreement, ours, side_by_side
 
 import stanpsych
 from stanpsych.fitting.posing import pose
@@ -89,26 +88,17 @@ def in_jags(data: Mapping[str, Any], iterations: int) -> Measurement:
     return Measurement(draws=draws, seconds=seconds, cores=CHAINS)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sharpness", type=float, default=100)
-    parser.add_argument("--iterations", type=int, default=2000, help="JAGS's draws for each chain")
-    parser.add_argument("--seeds", type=int, default=len(SEEDS))
-    arguments = parser.parse_args()
+def beside_jags(sharpness: float = 100, iterations: int = 2000) -> None:
     sliders = dataset("franke2016/slider.csv")
     options = {
         "numbers": dataset("franke2016/number.csv"),
         "comparisons": dataset("franke2016/lightning.csv"),
         "preset": "franke2016",
-        "setting": {"sharpness": arguments.sharpness},
+        "setting": {"sharpness": sharpness},
     }
-    print(hardware())
-    own = [
-        ours("beliefs", sliders, seed=seed, compared=compared, cores=CHAINS, **options)
-        for seed in SEEDS[: arguments.seeds]
-    ]
-    theirs = in_jags(pose("beliefs", sliders, ProblemOptions.of(**options)).data, arguments.iterations)
-    title = f"beliefs --preset franke2016, sharpness {arguments.sharpness:g}: the worst element of Q"
+    own = [ours("beliefs", sliders, seed=seed, compared=compared, cores=CHAINS, **options) for seed in SEEDS]
+    theirs = in_jags(pose("beliefs", sliders, ProblemOptions.of(**options)).data, iterations)
+    title = f"beliefs --preset franke2016, sharpness {sharpness:g}: the worst element of Q"
     side_by_side(title, [crowd_only(one) for one in own], "JAGS", [crowd_only(theirs)], goal=10)
     scalars = [replace(side, draws={name: side.draws[name] for name in SCALARS}) for side in (own[0], theirs)]
     for name in SCALARS:
@@ -116,5 +106,4 @@ def main() -> None:
     print("  these differ by at most {:.1f} standard errors ({})".format(*disagreement(*scalars)))
 
 
-if __name__ == "__main__":
-    main()
+BENCHMARKS = {"beliefs": beside_jags}

@@ -75,7 +75,9 @@ class Chains:
         names = [name for name in self._program.parameters if name in places]
         self.points = [{name: places[name][chain] for name in names} for chain in range(len(self.points))]
 
-    def tune(self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH) -> Stretch:
+    def tune(
+        self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH, geometry: bool = True
+    ) -> Stretch:
         """Adapt the step size alone. An empty window leaves the metric as it was given."""
         windows = {"adapt_init_phase": 0, "adapt_metric_window": 0, "adapt_step_size": iterations - 2}
         # cmdstanpy cannot read a run with under two draws after warm-up.
@@ -85,13 +87,13 @@ class Chains:
             "save_warmup": True,
             "adapt_delta": acceptance,
         }
-        stretch = self._run(iterations, True, settings | windows | {"max_treedepth": depth})
+        stretch = self._run(iterations, geometry, settings | windows | {"max_treedepth": depth})
         self.step_size = float(np.exp(np.median(np.log(stretch.draws["stepsize__"][:, -1]))))
         return stretch
 
-    def draw(self, iterations: int, *, geometry: bool = False) -> Stretch:
+    def draw(self, iterations: int) -> Stretch:
         settings = {"iter_warmup": 0, "iter_sampling": iterations, "adapt_engaged": False}
-        return self._run(iterations, geometry, settings | {"max_treedepth": MAX_TREE_DEPTH})
+        return self._run(iterations, False, settings | {"max_treedepth": MAX_TREE_DEPTH})
 
     def _run(self, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
         settings = settings | {"seed": int(self.rng.integers(2**31)), "step_size": self.step_size}

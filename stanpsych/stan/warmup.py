@@ -61,7 +61,7 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
     stretch = chains.tune(for_metric, acceptance=acceptance, depth=7)
     positions, gradients = _pooled(stretch.positions), _pooled(stretch.gradients)
     chains.metric = best_metric(positions, gradients)
-    chains.tune(for_step, acceptance=acceptance)
+    chains.tune(for_step, acceptance=acceptance, geometry=False)
     if positions.shape[1] <= _FEW_DIMENSIONS and not is_near_normal(positions, gradients):
         chains.step_size = min(chains.step_size, _CAREFUL_STEP)
 

@@ -26,7 +26,7 @@ def test_arrays_and_matrices_keep_their_axes(stan):
 
 
 def test_a_number_fills_a_vector(stan):
-    assert stan.shifted_wald_decision_times([0.5, 0.75], 0.25) == pytest.approx([0.25, 0.5])
+    assert stan.decision_times([0.5, 0.75], 0.25) == pytest.approx([0.25, 0.5])
 
 
 def test_overloads_follow_the_type(stan):

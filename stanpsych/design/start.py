@@ -50,7 +50,7 @@ def _start_shift(design: Design, name: str, table: pd.DataFrame, draws: Draws, s
     if fast.min() <= low and not design.contaminant_scale:
         raise InputError(f"'{name}' must be above {low:g}, but the fastest response took {fast.min():g} s.")
     floor = low if np.isfinite(low) else 0
-    own = floor + shares[:, None] * np.maximum(np.minimum(fast, high) - floor, 1e-3)
+    own = floor + shares[:, None] * np.where(fast > floor, np.minimum(fast, high) - floor, min(1e-3, high - floor))
     group = design.located_in(name)
     by_person = group is not None and group.name == "participant"
     typical = own if design.pooling == "none" else np.median(own, axis=1) if by_person else own.min(axis=1)

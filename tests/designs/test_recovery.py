@@ -156,7 +156,7 @@ def players(rng, people, trials, lapse=0.0):
 
 
 def test_lapses():
-    table = players(np.random.default_rng(6), 20, 120, lapse=0.15)
+    table = players(np.random.default_rng(6), 40, 120, lapse=0.15)
     result = fit("ev", table, lapse=True)
     assert_recovered(row(result, "lapse_rate"), 0.15, 0.045)
     assert_recovered(row(result, "c"), 1, 1.15)

@@ -1,7 +1,4 @@
-"""The belief model against JAGS, on the data of Franke et al. (2016), by the worst element of Q.
-
-python benchmarks/beliefs.py [--sharpness 100] [--iterations 2000] [--seeds 3]
-"""
+"""The belief model against JAGS, on the data of Franke et al. (2016), by the worst element of Q."""
 
 import shutil
 import subprocess

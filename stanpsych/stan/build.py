@@ -87,23 +87,25 @@ def _cpu() -> str:
     return features[2] if features else platform.processor()
 
 
-def build(source: Source) -> Program:
+def build(source: Source, *, optimise: bool = True) -> Program:
+    """stanc's optimiser speeds up gradients, but is slow itself, so a program that takes none does without."""
     tools = toolchain()
     # An index error in a user's file must be an error message, not a crash or a wrong number.
     files = {Path(line.file).absolute() for line in source.lines if line.file}
     flags = compiler_flags(tools, range_checks=not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files))
     identity = [source.text, flags, str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
+    identity += [] if optimise else ["unoptimised"]
     folder = builds_folder() / hashlib.sha256("\0".join(identity).encode()).hexdigest()[:24]
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
-                _compile(source, tools, flags, folder)
+                _compile(source, tools, flags, folder, optimise)
     blocks = json.loads((folder / "blocks.json").read_text("utf-8"))
     return Program(source=source, executable=folder / f"model{EXE}", blocks=blocks)
 
 
-def _compile(source: Source, tools: Toolchain, flags: str, folder: Path) -> None:
+def _compile(source: Source, tools: Toolchain, flags: str, folder: Path, optimise: bool) -> None:
     import cmdstanpy
 
     blocks = describe_blocks(source)
@@ -129,8 +131,10 @@ def _compile(source: Source, tools: Toolchain, flags: str, folder: Path) -> None
         try:
             with cmdstanpy.disable_logging():
                 try:
-                    executable = cmdstanpy.compile_stan_file(copy, False, {"O1": True}, variables)
+                    executable = cmdstanpy.compile_stan_file(copy, False, {"O1": True} if optimise else {}, variables)
                 except ValueError:
+                    if not optimise:
+                        raise
                     # stanc's optimiser turns some valid Stan, such as `c ? x[i] : y[i]` in a loop, into invalid C++.
                     note("Compiling again, without Stan's optimiser. The model will run more slowly.")
                     executable = cmdstanpy.compile_stan_file(copy, False, {}, variables)

@@ -33,7 +33,7 @@ class Functions:
     def __init__(self, source: Source) -> None:
         self._entries = entries(source)
         self._defined = find_signatures(source)
-        self._program = build(render_harness(source))
+        self._program = build(render_harness(source), optimise=False)
 
     def __dir__(self) -> list[str]:
         return list(dict.fromkeys(entry.signature.name for entry in self._entries))

@@ -46,7 +46,7 @@ def test_a_build_happens_once_for_each_source_and_cpu(bare_home, monkeypatch):
     monkeypatch.setenv("CMDSTAN", str(fake_cmdstan(bare_home / "mine", "2.39.0")))
     compiled = []
 
-    def compile_(source, tools, flags, folder):
+    def compile_(source, tools, flags, folder, optimise):
         compiled.append(source.text)
         staging = folder.with_suffix(".partial")
         staging.mkdir()

@@ -8,20 +8,23 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 import xarray as xr
-from simulators import ev_session, row, sds_off, wald_people
+from simulators import ev_session, row, sds_off, wald_people, wald_times
 
 import stanpsych
 from stanpsych import console
 from stanpsych.fitting.posing import pose
+from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.options import ProblemOptions
 from stanpsych.stan.build import build
 from stanpsych.stan.generate import read_output
+from stanpsych.stan.runner import Runner
 
 IDS = ["007", "Zoë", "NA", "=1+1", "7", "a b"]
 
@@ -232,3 +235,39 @@ def test_a_terminal_gets_one_bar_with_the_time_left(times, fitted, monkeypatch, 
     stanpsych.fit("shifted-wald", times, seed=1, draws=3000)
     shown = capsys.readouterr().err
     assert "Sampling (" in shown and "left" in shown
+
+
+def test_initial_values_come_from_the_data():
+    """Without contaminants, nearly every draw from the prior puts the shift after the fastest of these times."""
+    times = wald_times(np.random.default_rng(3), np.full(200, 6.0), 0.4, 0.004)
+    result = stanpsych.fit("shifted-wald", pd.DataFrame({"rt": times}), preset="wetzels2010", time_unit="s", seed=1)
+    assert result.converged and abs(sds_off(row(result, "v", "participant"), 6)) < 3.5
+
+
+def test_conventions_are_printed_and_saved(command, file, tmp_path):
+    words = ("--contaminant-scale", 0.5, "--bounds", "a=0.2,", "--no-report", "--seed", 1)
+    notes = command("fit", "shifted-wald", file, "--out", tmp_path / "fit", *words)[2]
+    saved = stanpsych.load(tmp_path / "fit").record.description
+    assert "contaminants are half-Cauchy with scale 0.5 s" in saved and any("between 0.2" in line for line in saved)
+    assert all(line in notes for line in saved)
+
+
+def test_the_group_is_the_median_person(fitted):
+    strangers = stanpsych.predict(fitted, pd.DataFrame({"participant": [f"new {at}" for at in range(50)]}))
+    assert strangers["v_median"].mean() == pytest.approx(row(fitted, "v")["median"], rel=0.01)
+
+
+def test_generated_quantities_come_in_bounded_pieces_from_a_capped_number_of_draws(fitted):
+    many = fitted.problem.on(fitted.tables["trials"].loc[lambda rows: rows.index.repeat(10)].reset_index(drop=True))
+    with Runner() as runner:
+        shapes = [piece.shape for piece in log_likelihoods(many, runner, fitted.coefficients())]
+    assert sum(draws for draws, _ in shapes) == 1000 and max(draws * trials for draws, trials in shapes) <= 1_000_000
+
+
+@pytest.mark.parametrize("saved", sorted((Path(__file__).parent / "saved").iterdir()), ids=lambda path: path.name)
+def test_a_fit_of_every_released_format_opens_whole(saved):
+    old = stanpsych.load(saved)
+    written = pd.read_csv(saved / "summary.csv")
+    assert old.summary()["mean"].to_numpy() == pytest.approx(written["mean"])
+    assert float(old.posterior["v_group"].mean()) == pytest.approx(written["mean"][0])
+    assert len(old.tables["trials"]) == old.record.reading.trials == len(stanpsych.contaminants(old))

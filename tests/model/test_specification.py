@@ -78,7 +78,7 @@ def test_bad_options_name_their_cause(options, message):
 
 
 def test_no_python_in_the_package_names_a_built_in_model():
-    names = [name for name in stanpsych.models() if name not in ("beliefs", "simple")]  # a task's name, and a word
+    names = [name for name in stanpsych.models() if name != "beliefs"]  # also a task
     quoted = re.compile("|".join(f"""["']{re.escape(name).replace("\\-", "[-_]")}["']""" for name in names))
     assert [
         path.name for path in Path(stanpsych.__file__).parent.rglob("*.py") if quoted.search(path.read_text("utf-8"))

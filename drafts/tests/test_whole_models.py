@@ -1,0 +1,121 @@
+"""Whole programs against reference values, NumPy twins and simulation. Each model is compiled once, without pooling."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import twins
+from numpy.testing import assert_allclose
+
+import stanpsych
+
+pytestmark = pytest.mark.slow
+
+LEARNERS = ["pvl-delta", "pvl-decay", "vpp", "orl", "vse", "rescorla-wagner", "alcove"]
+PROSPECT = {"alpha": 0.5, "lambda": 1.5}
+VALUES = {
+    "pvl-delta": {"A": 0.2, **PROSPECT, "c": 1.0},
+    "pvl-decay": {"A": 0.7, **PROSPECT, "c": 0.5},
+    "vpp": {"A": 0.2, **PROSPECT, "c": 1.0, "eps_pos": 0.3, "eps_neg": -0.4, "K": 0.6, "w": 0.7},
+    "orl": {"A_rew": 0.2, "A_pun": 0.1, "K": 0.5, "beta_f": 1.5, "beta_p": -0.5},
+    "vse": {"theta": 0.5, "delta": 0.7, "alpha": 0.3, "phi": 0.4, "c": 0.6},
+    "rescorla-wagner": {"a": 0.3, "beta": 4.0},
+    "alcove": {"c": 6.0, "phi": 2.0, "lambda_w": 0.08, "lambda_alpha": 0.01},
+}
+THREE_ARMS = pd.DataFrame(
+    {"option": list("xxyyzz"), "reward": [1, 0] * 3, "probability": [0.7, 0.3, 0.5, 0.5, 0.2, 0.8]}
+)
+
+
+@pytest.mark.parametrize(
+    ("model", "changes", "expected"),
+    [
+        ("pvl-delta", {}, -139.816119),
+        ("pvl-decay", {}, -125.339991),
+        ("pvl-decay", {"A": 0.95, "alpha": 1.8, "lambda": 8.0, "c": 4.5}, -788461.3739),
+        ("vpp", {}, -127.832023),
+        ("orl", {}, -128.663887),
+        ("vse", {}, -122.050492),
+    ],
+)
+def test_reference_log_likelihoods(datasets, model, changes, expected):
+    (maia,) = datasets.rglob("maia.csv")
+    found = stanpsych.loglik(model, maia, where="participant == 197", set=VALUES[model] | changes)
+    assert found == pytest.approx(expected, abs=1e-6, rel=1e-10)
+
+
+@pytest.mark.parametrize("second_rate", [{}, {"a_neg": [0.1, 0.8], "Q0": 0.5}])
+def test_rescorla_wagner_matches_numpy(second_rate):
+    values = {"a": [0.3, 0.6], "beta": [4.0, 1.5]} | second_rate
+    trials = stanpsych.simulate("rescorla-wagner", schedule=THREE_ARMS, set=values, trials=80, seed=1)
+    scored = stanpsych.loglik("rescorla-wagner", trials, set=values, pointwise=True)
+    people = pd.DataFrame({"a_neg": values["a"], "Q0": 0} | values).to_dict("records")
+    for (_, own), person in zip(scored.groupby("participant"), people, strict=True):
+        expected = twins.rescorla_wagner(own["choice"].map("xyz".index), own["reward"], 3, **person)
+        assert_allclose(own["log_likelihood"], expected, rtol=1e-10)
+
+
+def test_alcove_matches_numpy_when_people_see_different_stimuli():
+    rng, parts = np.random.default_rng(1), []
+    for person, (stimuli, trials) in enumerate([(9, 70), (4, 50)]):
+        shown = rng.integers(stimuli, size=trials)
+        own = pd.DataFrame(rng.uniform(size=(stimuli, 2))[shown], columns=["feature1", "feature2"])
+        parts.append(own.assign(participant=person, category=shown % 3 + 1))
+    values = {"c": [6.0, 3.0], "phi": [2.0, 1.0], "lambda_w": [0.1, 0.4], "lambda_alpha": [0.01, 0.5]}
+    trials = stanpsych.simulate("alcove", design=pd.concat(parts, ignore_index=True), set=values, seed=1)
+    scored = stanpsych.loglik("alcove", trials, set=values, pointwise=True)
+    for (_, own), person in zip(scored.groupby("participant"), pd.DataFrame(values).to_dict("records"), strict=True):
+        response, category = own[["response", "category"]].to_numpy(int).T - 1
+        expected = twins.alcove(own[["feature1", "feature2"]].to_numpy(), category, 3, **person)
+        assert_allclose(own["log_likelihood"], expected[np.arange(len(own)), response], rtol=1e-8)
+
+
+def test_alcove_finds_shepards_first_type_easiest_then_the_second_and_the_sixth_hardest():
+    design = twins.shepard_design(twins.SHEPARD, 40, 16, np.random.default_rng(1))
+    trials = stanpsych.simulate("alcove", design=design, set=VALUES["alcove"], seed=1)
+    order = list((trials["response"] != trials["category"]).groupby(trials["type"]).mean().sort_values().index)
+    assert (order[0], order[1], order[-1]) == ("I", "II", "VI")
+
+
+@pytest.mark.parametrize("model", LEARNERS)
+def test_verify_passes(model):
+    assert stanpsych.verify(model).failures == {}
+
+
+def recovery(model, sessions=30):
+    """One person plays many sessions, so that the data say enough about every parameter."""
+    if model == "alcove":
+        design = twins.shepard_design(twins.SHEPARD, sessions // 6, 6, np.random.default_rng(1))
+        design = design.assign(session=design["participant"], participant=1)
+    else:
+        design = pd.DataFrame({"participant": 1, "session": np.repeat(range(sessions), 100)})
+    schedule = THREE_ARMS if model == "rescorla-wagner" else None
+    trials = stanpsych.simulate(model, design=design, schedule=schedule, set=VALUES[model], seed=1)
+    return stanpsych.fit(model, trials, seed=1, report=False)
+
+
+@pytest.mark.parametrize("model", LEARNERS)
+def test_simulated_values_are_recovered(model):
+    fit = recovery(model)
+    summary = fit.default_summary.set_index("parameter")
+    assert fit.converged
+    for name, value in VALUES[model].items():
+        prior_sd = fit.problem.specification.parameters[name].prior.quantile((np.arange(999) + 0.5) / 999).std()
+        assert abs(summary["mean"][name] - value) < 3.5 * summary["sd"][name], name
+        assert summary["sd"][name] < prior_sd / 2, name
+
+
+def test_orl_gives_hbayesdms_posterior(datasets):
+    (maia,) = datasets.rglob("maia.csv")
+    fit = stanpsych.fit("orl", maia, preset="hbayesdm", seed=1, report=False)
+    assert fit.converged
+    # Means and sds on the link scale, from hBayesDM's own program.
+    reference = {
+        "typical": ([-1.49, -1.50, -0.89, 1.79, 2.63], [0.11, 0.08, 0.11, 0.30, 0.52]),
+        "sd": ([0.21, 0.35, 0.16, 1.50, 3.06], [0.13, 0.06, 0.09, 0.28, 0.60]),
+    }
+    draws = fit.coefficients()
+    for level, (means, sds) in reference.items():
+        found = np.array([draws[f"{name}_{level}"] for name in VALUES["orl"]])
+        # Four Monte Carlo errors of a difference, with about 400 and 240 effective draws, and the rounding.
+        assert (abs(found.mean(axis=1) - means) < 0.33 * np.array(sds) + 0.005).all()
+        assert_allclose(found.std(axis=1), sds, rtol=0.25)

@@ -1,0 +1,53 @@
+// /// model
+// kind = "distribution"
+// title = "Ex-Gaussian response times"
+// description = """
+// A time is the sum of a normal part, with mean mu and sd sigma, and an exponential part with mean tau:
+//
+//     f(t) = exp((mu - t)/tau + sigma^2/(2 tau^2)) Phi((t - mu)/sigma - sigma/tau) / tau
+//
+// The mean time is mu + tau, and its variance is sigma^2 + tau^2. The parameters describe a shape, and do not stand
+// for processes. The density is not cut off at zero, so a sigma near mu can simulate negative times."""
+// citation = "Heathcote (1996), Behavior Research Methods, Instruments, & Computers 28, 427-445"
+// task = "response_times"
+//
+// [columns]
+// rt = { type = "response_time" }
+//
+// [parameters]
+// mu = { label = "mean of the normal part", unit = "s", lower = 0, prior = "lognormal(-0.7, 0.4)", sd_prior = "normal(0, 0.5)" }
+// sigma = { label = "sd of the normal part", unit = "s", lower = 0, prior = "lognormal(-3, 0.5)" }
+// tau = { label = "mean of the exponential part", unit = "s", lower = 0, prior = "lognormal(-2, 0.8)" }
+// ///
+functions {
+  #include "normal_tails.stan"
+
+  /** @return The log density of each time. */
+  vector ex_gaussian_log_densities(vector rt, vector mu, vector sigma, vector tau) {
+    vector[rows(rt)] ratio = sigma ./ tau;
+    vector[rows(rt)] z = (rt - mu) ./ sigma - ratio;
+    return log_phis(z) - ratio .* (z + 0.5 * ratio) - log(tau);
+  }
+
+  /** For `rt ~ ex_gaussian(mu, sigma, tau)` in any program. */
+  real ex_gaussian_lpdf(real rt, real mu, real sigma, real tau) {
+    real ratio = sigma / tau;
+    real z = (rt - mu) / sigma - ratio;
+    return log_phi(z) - ratio * (z + 0.5 * ratio) - log(tau);
+  }
+
+  /** @return The log probability of a response by time rt. */
+  real ex_gaussian_lcdf(real rt, real mu, real sigma, real tau) {
+    return log_diff_exp(log_phi(rt, mu, sigma), log(tau) + ex_gaussian_lpdf(rt | mu, sigma, tau));
+  }
+
+  /** @return The log probability of no response by time rt: the normal part is not over, or only it is. */
+  real ex_gaussian_lccdf(real rt, real mu, real sigma, real tau) {
+    return log_sum_exp(log_phi(-rt, -mu, sigma), log(tau) + ex_gaussian_lpdf(rt | mu, sigma, tau));
+  }
+
+  /** @return A time. */
+  real ex_gaussian_rng(real mu, real sigma, real tau) {
+    return normal_rng(mu, sigma) + tau * exponential_rng(1);
+  }
+}

@@ -52,8 +52,9 @@ def doctor(*, install: bool = False) -> str:
         *(f"Not using {own.cmdstan}: {own.problem()}." for own in users_toolchains() if own.problem()),
     ]
     if tools:
+        owner = "installed by stanpsych" if tools.prefix == install_prefix() else "yours"
         lines += [
-            f"CmdStan {tools.version_text} ({'installed by stanpsych' if tools.prefix == install_prefix() else 'yours'}): {tools.cmdstan}",
+            f"CmdStan {tools.version_text} ({owner}): {tools.cmdstan}",
             f"Compiler: {tools.compiler}",
             f"Flags: {compiler_flags(tools, range_checks=True)}",
         ]

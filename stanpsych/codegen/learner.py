@@ -107,7 +107,9 @@ class LearnerView(DesignView):
 
         starts_need = set().union(*map(functions.needs, functions.starts.values()))
         early = [name for name in functions.steps if name in self.hoisted or name in starts_need]
-        before_trials, before_choice, after_choice = [], [], []
+        before_trials: list[str] = []
+        before_choice: list[str] = []
+        after_choice: list[str] = []
         for name in self.parameter_names:
             before_trials += with_repeat(name, f"vector[n_rows] {name} = {parameter(name, '1')}", declare=True)
             if name in self.by_trial:

@@ -59,7 +59,7 @@ class Slices:
             np.take_along_axis(ordered[None], self._starts + rounded(ranks).astype(int), axis=2)
             for rounded in (np.floor, np.ceil)
         )
-        return np.where(counts >= _FEWEST_FOR_QUANTILES, below + ranks % 1 * (above - below), np.nan)
+        return np.asarray(np.where(counts >= _FEWEST_FOR_QUANTILES, below + ranks % 1 * (above - below), np.nan))
 
     def members(self) -> list[np.ndarray]:
         return np.split(self._trials, self._starts[1:])

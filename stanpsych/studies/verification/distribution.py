@@ -151,6 +151,6 @@ def _twin(tabulator: Tabulator, sample: Values, harness: Functions, plain: Signa
             "forms",
             "FAILED",
             f"{plain.place}: {plain.name} gives {one[at]:.6g} and {batched.name} {other[at]:.6g}, "
-            f"for {spelt(responses, at)} at {tabulator.at(point[at])}.",
+            f"for {spelt(responses, at)} at {tabulator.at(int(point[at]))}.",
         )
     return Finding("forms", "ok", f"{plain.name} and {batched.name} agree.")

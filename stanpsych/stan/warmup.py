@@ -20,7 +20,7 @@ _CENTRE = ((0.13, 5), (0.25, 6))
 _METRIC_SHARE, _STEP_SHARE = 0.3, 0.2
 # In few dimensions the acceptance rate allows steps so long that chains bounce off a curved tail, often with no
 # divergence to show it, and intervals come out too narrow.
-_FEW_DIMENSIONS, _CAREFUL_STEP = 30, 0.2
+_FEW_DIMENSIONS, _CAREFUL_STEP = 30, 0.1
 
 
 def stage_lengths(iterations: int) -> list[int]:

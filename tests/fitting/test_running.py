@@ -196,7 +196,7 @@ def test_bad_data_is_refused_before_any_toolchain_is_needed(command, tmp_path, m
 
 
 @pytest.mark.parametrize(("victim", "expected"), [("command", 130), ("chain", 1)])
-def test_ctrl_c_or_a_dying_chain_stops_everything_and_writes_nothing(file, fitted, tmp_path, victim, expected):
+def test_ctrl_c_or_a_dying_chain_stops_everything_and_writes_nothing(file, fitted, tmp_path, request, victim, expected):
     words = [
         sys.executable,
         "-m",
@@ -211,8 +211,14 @@ def test_ctrl_c_or_a_dying_chain_stops_everything_and_writes_nothing(file, fitte
     ]
     (tmp_path / "scratch").mkdir()
     process = subprocess.Popen(
-        words, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(tmp_path / "scratch")}
+        words,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(tmp_path / "scratch")},
+        # Under a shell's background job, the command would inherit an order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+    request.addfinalizer(process.terminate)
     chains = []
     while not chains and process.poll() is None:
         time.sleep(0.1)

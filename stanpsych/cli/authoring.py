@@ -9,7 +9,6 @@ import stanpsych
 from stanpsych.cli.arguments import ModelName, Overwrite, with_options
 from stanpsych.cli.simulating import Design, Schedule
 from stanpsych.console import note
-from stanpsych.options import VERIFY_OPTIONS, ModelOptions
 
 FAILED = 2
 _DATA_TO_TRY = {
@@ -36,7 +35,7 @@ def new(
     note(f"Edit it, and then:\n  stanpsych verify {file}\n  stanpsych fit {file} {_DATA_TO_TRY[kind]} --out first-fit")
 
 
-@with_options(ModelOptions, only=VERIFY_OPTIONS)
+@with_options("ModelOptions", only="VERIFY_OPTIONS")
 def verify(
     model: ModelName,
     /,

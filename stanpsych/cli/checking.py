@@ -8,17 +8,16 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, with_options
-from stanpsych.options import CheckOptions, ModelOptions, ReadOptions
 
 
-@with_options(CheckOptions)
+@with_options("CheckOptions")
 def check(folder: FitFolder, /, **options: Any) -> None:
     """Check a fit against its data, and write its checks.csv and report.html."""
     print(stanpsych.check(folder, **options).verdict())
     print(f"Wrote checks.csv and report.html in {folder}", file=sys.stderr)
 
 
-@with_options(ReadOptions, ModelOptions, CheckOptions)
+@with_options("ReadOptions", "ModelOptions", "CheckOptions")
 def check_prior(
     model: ModelName,
     data: DataFiles,
@@ -46,7 +45,7 @@ def compare(folders: Annotated[list[Path], Parameter(help="Two or more fits of t
     print(*comparison.notes, sep="\n", file=sys.stderr)
 
 
-@with_options(CheckOptions)
+@with_options("CheckOptions")
 def plot(
     folder: FitFolder,
     names: Annotated[tuple[str, ...], Parameter(help="Which figures. Default: all.", show_default=False)] = (),

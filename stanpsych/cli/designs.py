@@ -9,7 +9,6 @@ import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, with_options
 from stanpsych.cli.output import print_table
 from stanpsych.cli.simulating import Schedule
-from stanpsych.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +45,7 @@ def contrast(
     _print(stanpsych.contrast(fit, parameter, first, second, scale=scale), csv=csv)
 
 
-@with_options(ReadOptions)
+@with_options("ReadOptions")
 def predict(
     fit: FitFolder,
     design: DataFiles,

@@ -9,14 +9,13 @@ from cyclopts import Parameter
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, ModelName, Overwrite, with_options
 from stanpsych.cli.output import print_table
-from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
 
 NOT_CONVERGED = 3
 # A whole program may need none.
 NO_FILES: list[Path] = []
 
 
-@with_options(ReadOptions, ModelOptions, SamplerOptions)
+@with_options("ReadOptions", "ModelOptions", "SamplerOptions")
 def fit(
     model: ModelName,
     data: DataFiles = NO_FILES,
@@ -33,7 +32,7 @@ def fit(
     return 0 if result.converged else NOT_CONVERGED
 
 
-@with_options(ReadOptions)
+@with_options("ReadOptions")
 def read(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> None:
     """Print the trials as CSV, under the model's column names."""
     from stanpsych.tables.csv_text import write_csv
@@ -41,7 +40,7 @@ def read(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> Non
     write_csv(stanpsych.read(model, data, **options), sys.stdout)
 
 
-@with_options(ReadOptions, ModelOptions)
+@with_options("ReadOptions", "ModelOptions")
 def code(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> None:
     """Print the Stan program that a fit would compile."""
     print(stanpsych.code(model, data, **options), end="")

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
 from stanpsych.cli import authoring, checking, designs, eliciting, fits, setup, simulating
+from stanpsych.cli.arguments import add_flags
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
     setup.models,
@@ -45,6 +46,8 @@ def _app(words: Sequence[str]) -> App:
         suppress_keyboard_interrupt=False,
     )
     for position, command in enumerate(COMMANDS):
+        if command.__name__.replace("_", "-") in (word.replace("_", "-") for word in words[:2]):
+            add_flags(command)
         app.command(command, sort_key=position)
     if len(words) > 2 and words[0] == "fit" and not words[1].startswith("-") and {"--help", "-h"} & set(words):
         app["fit"].help = stanpsych.describe(words[1])

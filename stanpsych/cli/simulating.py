@@ -9,7 +9,6 @@ from cyclopts import Parameter
 import stanpsych
 from stanpsych.atomic import check_new_file, replacing_file
 from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, Overwrite, with_options
-from stanpsych.options import ModelOptions, ReadOptions, SizeOptions, ValueOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +20,7 @@ Schedule = Annotated[
 ]
 
 
-@with_options(ValueOptions, SizeOptions, ModelOptions, ReadOptions)
+@with_options("ValueOptions", "SizeOptions", "ModelOptions", "ReadOptions")
 def simulate(
     model: Annotated[str, Parameter(help="A model's name or file, or the folder of a fit.")],
     /,
@@ -45,7 +44,7 @@ def simulate(
     _write(trials, out)
 
 
-@with_options(ValueOptions, ModelOptions, ReadOptions)
+@with_options("ValueOptions", "ModelOptions", "ReadOptions")
 def loglik(
     model: ModelName,
     data: DataFiles,

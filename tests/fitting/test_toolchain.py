@@ -83,7 +83,7 @@ def test_a_clean_install_fits_the_example(tmp_path, source, monkeypatch):
 
     run(uv, "venv", "--python", sys.executable, "env")
     if source == "wheel":
-        run(uv, "build", "--wheel", "--out-dir", home, ROOT)
+        run(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", home, ROOT)
     run(
         uv,
         "pip",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stanpsych.design.noise import with_guessing
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.fitting.problem import Problem
@@ -46,18 +47,13 @@ def person_log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: 
     own = joined(problem.generate(runner, coefficients, "totals"))["participant_log_lik"]
     if not problem.specification.has_guessers:
         return own
-    return _mixed(own, problem.layout.data["guessing_log_lik"], _guesser_rates(problem, coefficients))
+    return with_guessing(own, problem.layout.data["guessing_log_lik"], _guesser_rates(problem, coefficients))
 
 
 def _guesser_rates(problem: TrialProblem, coefficients: Values) -> np.ndarray:
     name = f"{GUESSER_RATE}_typical"
     count = len(next(iter(coefficients.values())))
     return np.broadcast_to({**problem.layout.data, **coefficients}[name], count)[:, None]
-
-
-def _mixed(own: np.ndarray, guessing: np.ndarray, rate: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.logaddexp(np.log1p(-rate) + own, np.log(rate) + guessing))
 
 
 def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) -> np.ndarray:
@@ -69,8 +65,10 @@ def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) 
     finite = np.where(ruled_out, 0, terms)
     total, impossible = (np.add.reduceat(part, starts, axis=1, dtype=float)[:, person] for part in (finite, ruled_out))
     guessing = problem.layout.data["guessing_log_lik"][person]
-    whole = _mixed(np.where(impossible > 0, -np.inf, total), guessing, rate)
-    rest = _mixed(np.where(impossible > ruled_out, -np.inf, total - finite), guessing - _guessing_terms(problem), rate)
+    whole = with_guessing(np.where(impossible > 0, -np.inf, total), guessing, rate)
+    rest = with_guessing(
+        np.where(impossible > ruled_out, -np.inf, total - finite), guessing - _guessing_terms(problem), rate
+    )
     return np.asarray(whole - rest)
 
 

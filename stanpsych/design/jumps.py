@@ -9,6 +9,7 @@ import numpy as np
 from stanpsych.design.centring import Draws, shared_part
 from stanpsych.design.design import Design
 from stanpsych.design.layout import Data
+from stanpsych.design.noise import with_guessing
 
 _OFFERS = 100
 # Another chain's place is on offer too, but only wins if it is better by more than chance would explain.
@@ -39,8 +40,7 @@ def choose(design: Design, data: Data, offered: Draws, log_likelihoods: np.ndarr
     weights = np.nan_to_num(log_likelihoods, nan=-np.inf)
     if design.specification.has_guessers:
         rate = np.asarray(offered.get("guesser_rate_typical", data.get("guesser_rate_typical")))[..., None]
-        with np.errstate(divide="ignore"):
-            weights = np.logaddexp(np.log(rate) + data["guessing_log_lik"], np.log1p(-rate) + weights)
+        weights = with_guessing(weights, data["guessing_log_lik"], rate)
     weights[:, 1 : 1 + len(deviations)] -= _BORROWING_PENALTY + deviations.shape[-1]
     taken = (weights + rng.gumbel(size=weights.shape)).argmax(axis=1)
     chosen = np.take_along_axis(deviations, taken[:, None, :, None], axis=1)[:, 0]

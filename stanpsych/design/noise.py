@@ -47,3 +47,9 @@ def noise_data(design: Design, data: dict[str, Any]) -> dict[str, Any]:
         "noise_inside": inside,
         "guessing_log_lik": by_case + np.bincount(person, by_situation, people),
     }
+
+
+def with_guessing(own: np.ndarray, guessing: np.ndarray, rate: np.ndarray) -> np.ndarray:
+    """A person's log-likelihood when a share of people only guess."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.logaddexp(np.log1p(-rate) + own, np.log(rate) + guessing))

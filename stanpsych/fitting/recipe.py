@@ -35,7 +35,7 @@ from stanpsych.stan.chains import Chains
 from stanpsych.stan.generate import Values
 from stanpsych.stan.meter import Meter
 from stanpsych.stan.runner import Data, Runner
-from stanpsych.stan.sampling import Run, planned_iterations, sample
+from stanpsych.stan.sampling import Run, evenly_spaced, planned_iterations, sample
 from stanpsych.tables.read import DataLike
 
 
@@ -168,8 +168,7 @@ def _side_by_side(problem: Problem, done: list[_Sampled]) -> _Sampled:
     draws = {}
     for name in done[0].run.draws:
         thinned = [
-            part.run.draws[name][:, np.arange(length) * held // length]
-            for part, held in zip(done, lengths, strict=True)
+            part.run.draws[name][:, evenly_spaced(length, held)] for part, held in zip(done, lengths, strict=True)
         ]
         if name in ("lp__", "n_leapfrog__", "divergent__"):
             draws[name] = np.sum(thinned, axis=0)

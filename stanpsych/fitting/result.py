@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import stanio
 import xarray as xr
@@ -19,6 +18,7 @@ from stanpsych.fitting.summary import LEVEL_ORDER, Interval, intervals, particip
 from stanpsych.model.file import Model, model_from_text, self_contained_text
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Data
+from stanpsych.stan.sampling import evenly_spaced
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -118,7 +118,7 @@ class Fit:
         kept = self.tree["coefficients"].to_dataset()
         length = kept.sizes["draw"]
         each = min(length, max(1, most // kept.sizes["chain"])) if most else length
-        chosen = np.arange(each) * length // each
+        chosen = evenly_spaced(each, length)
         return {str(name): values.to_numpy()[:, chosen].reshape(-1, *values.shape[2:]) for name, values in kept.items()}
 
     def __repr__(self) -> str:

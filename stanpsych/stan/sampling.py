@@ -40,6 +40,10 @@ def planned_iterations(options: SamplerOptions) -> int:
     return options.chains * (sum(stage_lengths(options.warmup)) + options.draws)
 
 
+def evenly_spaced(count: int, among: int) -> np.ndarray:
+    return np.arange(count) * among // count
+
+
 class _Collected:
     """Every `stride`-th iteration so far."""
 
@@ -70,7 +74,7 @@ class _Collected:
         held = self._draws["lp__"].shape[1]
         if held <= self.most:
             return self._draws
-        return {name: values[:, np.arange(self.most) * held // self.most] for name, values in self._draws.items()}
+        return {name: values[:, evenly_spaced(self.most, held)] for name, values in self._draws.items()}
 
 
 def sample(

@@ -31,44 +31,59 @@ def shared_part(design: Design, group: Group, data: Data, draws: Draws) -> np.nd
     return shared
 
 
+def raw_frame(design: Design, group: Group, data: Data, draws: Draws) -> tuple[np.ndarray, np.ndarray]:
+    """For each draw and member, the `root` and `offset` by which raw = root.T @ deviations - offset."""
+    evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
+    shared = shared_part(design, group, data, draws)
+    pull = data[f"{group.name}_pull"].T - np.einsum("njk,...nk->...nj", evidence, shared)
+    roots = np.linalg.cholesky(evidence + _prior_precision(group, draws)[..., None, :, :])
+    return roots, np.linalg.solve(roots, pull[..., None])[..., 0]
+
+
+def _prior_precision(group: Group, draws: Draws) -> np.ndarray:
+    whiteners = np.linalg.inv(draws[f"{group.name}_root"])
+    return np.asarray(whiteners.swapaxes(-1, -2) @ whiteners)
+
+
 def with_raw_coordinates(design: Design, data: Data, draws: Draws) -> Draws:
     """Add the raw coordinates that give these deviations under the centring in `data`."""
     raws = {}
     for group in design.groups:
-        deviations, roots = draws[f"{group.name}_deviations"], draws[f"{group.name}_root"]
-        evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
-        pull = data[f"{group.name}_pull"].T - np.einsum(
-            "njk,...nk->...nj", evidence, shared_part(design, group, data, draws)
-        )
-        if not evidence.any() and not pull.any():
+        deviations = draws[f"{group.name}_deviations"]
+        if data[f"{group.name}_precision"].any() or data[f"{group.name}_pull"].any():
+            roots, offsets = raw_frame(design, group, data, draws)
+            raws[f"{group.name}_raw"] = np.einsum("...kj,...k->...j", roots, deviations) - offsets
+        else:
             # Non-centred, where one factor serves every member.
-            whiteners = np.linalg.inv(roots)
-            raws[f"{group.name}_raw"] = deviations @ np.linalg.cholesky(whiteners.swapaxes(-1, -2) @ whiteners)
-            continue
-        raw = np.empty_like(deviations)
-        for draw in np.ndindex(deviations.shape[:-2]):
-            whitener = np.linalg.inv(roots[draw])
-            root = np.linalg.cholesky(evidence + whitener.T @ whitener)
-            solved = np.linalg.solve(root, pull[draw][..., None])[..., 0]
-            raw[draw] = np.einsum("nkj,nk->nj", root, deviations[draw]) - solved
-        raws[f"{group.name}_raw"] = raw
+            raws[f"{group.name}_raw"] = deviations @ np.linalg.cholesky(_prior_precision(group, draws))
     return draws | raws
 
 
-def learn_centring(design: Design, data: Data, draws: Draws) -> Data:
-    """Fit a normal to each member's posterior and divide out the prior; what remains stands for its likelihood."""
+def _likelihood_slopes(design: Design, group: Group, data: Data, draws: Draws, raw_slopes: np.ndarray) -> np.ndarray:
+    """The gradient of each member's log-likelihood, from that of the posterior in raw coordinates."""
+    roots, _ = raw_frame(design, group, data, draws)
+    of_posterior = np.einsum("dnjk,dkn->dnj", roots, raw_slopes.reshape(len(roots), group.width, -1))
+    return np.asarray(of_posterior + draws[f"{group.name}_deviations"] @ _prior_precision(group, draws))
+
+
+def learn_centring(design: Design, data: Data, draws: Draws, slopes: Draws) -> Data:
+    """Regress each member's gradient on its position. The first axis of `draws` and `slopes` is the draw.
+
+    That is exact for a normal likelihood however few the draws, and finds no evidence where the data give none.
+    """
     learned: Data = {}
     for group in design.groups:
-        shape = (-1, *draws[f"{group.name}_deviations"].shape[-2:])
-        shared = shared_part(design, group, data, draws).reshape(shape)
-        totals = shared + draws[f"{group.name}_deviations"].reshape(shape)
-        roots = draws[f"{group.name}_root"].reshape(-1, group.width, group.width)
-        whitener = np.linalg.inv(np.linalg.cholesky((roots @ roots.swapaxes(1, 2)).mean(axis=0)))
-        mean = totals.mean(axis=0)
-        whitened = (totals - mean) @ whitener.T
-        variances, axes = np.linalg.eigh(np.einsum("dnj,dnk->njk", whitened, whitened) / len(totals))
-        gains = 1 / np.clip(variances, 1e-6, 1) - 1
-        evidence = whitener.T @ (axes * gains[:, None, :]) @ axes.swapaxes(1, 2) @ whitener
-        pull = np.einsum("njk,nk->nj", evidence, mean) + (mean - shared.mean(axis=0)) @ whitener.T @ whitener
+        totals = shared_part(design, group, data, draws) + draws[f"{group.name}_deviations"]
+        scores = _likelihood_slopes(design, group, data, draws, slopes[f"{group.name}_raw"])
+        mean, scale = totals.mean(axis=0), totals.std(axis=0) + 1e-12
+        places = (totals - mean) / scale
+        variances, axes = np.linalg.eigh(np.einsum("dnj,dnk->njk", places, places) / len(places))
+        moment = -np.einsum("dnj,dnk->njk", scores * scale, places) / len(places)
+        # Least squares among symmetric matrices, and then the nearest that is a precision.
+        turned = axes.swapaxes(1, 2) @ (moment + moment.swapaxes(1, 2)) @ axes
+        curvature = axes @ (turned / (variances[:, None] + variances[..., None] + 1e-6)) @ axes.swapaxes(1, 2)
+        gains, axes = np.linalg.eigh(curvature)
+        evidence = (axes * np.maximum(gains, 0)[:, None]) @ axes.swapaxes(1, 2) / (scale[:, None] * scale[..., None])
+        pull = scores.mean(axis=0) + np.einsum("njk,nk->nj", evidence, mean)
         learned |= {f"{group.name}_precision": np.moveaxis(evidence, 0, -1), f"{group.name}_pull": pull.T}
     return data | learned

@@ -132,8 +132,9 @@ class TrialProblem:
 
     @property
     def recentre(self) -> Recentre | None:
-        def recentre(data: Data, draws: Values) -> tuple[Data, Values]:
-            learned = learn_centring(self.design, dict(data), draws)
+        def recentre(data: Data, draws: Values, slopes: Values) -> tuple[Data, Values]:
+            pooled = {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
+            learned = learn_centring(self.design, dict(data), pooled, slopes)
             moved = with_raw_coordinates(self.design, learned, draws)
             return learned, {name: moved[name] for name in self._raw_names}
 

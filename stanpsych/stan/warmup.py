@@ -9,8 +9,8 @@ from stanpsych.stan.generate import Values
 from stanpsych.stan.metric import best_metric, diagonal_metric, is_near_normal
 from stanpsych.stan.runner import Data, Runner
 
-type Recentre = Callable[[Data, Values], tuple[Data, Values]]
-"""From data and draws: new data that define other coordinates, and the unbounded parameters that those change."""
+type Recentre = Callable[[Data, Values, Values], tuple[Data, Values]]
+"""From data, draws and pooled gradients: data that define new coordinates, and the unbounded parameters in those."""
 type Jump = Callable[[Runner, Data, Values, np.random.Generator], Values]
 """From each chain's place: new values of some parameters, for leaving local modes."""
 
@@ -20,7 +20,7 @@ _CENTRE = ((0.13, 5), (0.25, 6))
 _METRIC_SHARE, _STEP_SHARE = 0.3, 0.2
 # In few dimensions the acceptance rate allows steps so long that chains bounce off a curved tail, often with no
 # divergence to show it, and intervals come out too narrow.
-_FEW_DIMENSIONS, _CAREFUL_STEP = 30, 0.1
+_FEW_DIMENSIONS, _CAREFUL_SHARE, _SHORT_ENOUGH = 30, 0.35, 0.1
 
 
 def stage_lengths(iterations: int) -> list[int]:
@@ -40,7 +40,9 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         positions, gradients = _pooled(stretch.positions[settled]), _pooled(stretch.gradients[settled])
         draws = {name: values[settled] for name, values in stretch.draws.items()}
         if recentre and not searching:
-            data, changed = recentre(chains.data, draws)
+            # Stan reports the gradient of the negative log density.
+            slopes = {name: -gradients[:, np.array(stretch.coordinates) == name] for name in set(stretch.coordinates)}
+            data, changed = recentre(chains.data, draws, slopes)
             chains.use_data(data)
             chains.metric = diagonal_metric(positions, gradients)
             for name, values in changed.items():
@@ -63,7 +65,7 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
     chains.metric = best_metric(positions, gradients)
     chains.tune(for_step, acceptance=acceptance, geometry=False)
     if positions.shape[1] <= _FEW_DIMENSIONS and not is_near_normal(positions, gradients):
-        chains.step_size = min(chains.step_size, _CAREFUL_STEP)
+        chains.step_size = max(_CAREFUL_SHARE * chains.step_size, min(chains.step_size, _SHORT_ENOUGH))
 
 
 def _pooled(values: np.ndarray) -> np.ndarray:

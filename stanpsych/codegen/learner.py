@@ -95,45 +95,42 @@ class LearnerView(DesignView):
     def _calls(self, values: dict[str, str]) -> Calls:
         functions = self.functions
 
-        def define(name: str, function: Signature, alias: str = "") -> str:
-            return f"{self._type(name)} {alias or name} = {self._call(function, values, f'{name}_width')}"
+        def assign(name: str, function: Signature, alias: str = "") -> str:
+            return f"{alias or name} = {self._call(function, values, f'{name}_width')}"
 
         def parameter(name: str, step: str) -> str:
             return self.values(name, f"{name}_cell[{step}]" if name in self.by_trial else f"{name}_cell", "n_rows")
 
-        def with_repeat(name: str, statement: str, *, declare: bool) -> list[str]:
-            repeat = f"{'matrix[n_rows, n_options] ' * declare}{name}_by_option = rep_matrix({name}, n_options)"
-            return [statement, repeat] if name in self.repeated else [statement]
+        def with_repeat(name: str, statement: str) -> list[str]:
+            return [statement, *[f"{name}_by_option = rep_matrix({name}, n_options)"] * (name in self.repeated)]
 
         starts_need = set().union(*map(functions.needs, functions.starts.values()))
         early = [name for name in functions.steps if name in self.hoisted or name in starts_need]
-        before_trials: list[str] = []
+        changing = [name for name in functions.steps if name not in self.hoisted and name not in values]
+        # Inside the loop, each declaration would fill a new variable on the gradient's tape.
+        names = list(dict.fromkeys([*self.parameter_names, *early, *changing, *self.states]))
+        before_trials = [f"{self._type(name)} {name}" for name in names]
+        before_trials += [f"matrix[n_rows, n_options] {name}_by_option" for name in names if name in self.repeated]
         before_choice: list[str] = []
         after_choice: list[str] = []
         for name in self.parameter_names:
-            before_trials += with_repeat(name, f"vector[n_rows] {name} = {parameter(name, '1')}", declare=True)
+            before_trials += with_repeat(name, f"{name} = {parameter(name, '1')}")
             if name in self.by_trial:
-                before_choice += with_repeat(name, f"{name} = {parameter(name, 'this_step')}", declare=False)
+                before_choice += with_repeat(name, f"{name} = {parameter(name, 'this_step')}")
         for name in early:
-            before_trials += with_repeat(name, define(name, functions.steps[name]), declare=True)
+            before_trials += with_repeat(name, assign(name, functions.steps[name]))
         for state in self.states:
-            zeros = f"{self._type(state)} {state} = rep_matrix(0, n_rows, n_options)"
-            before_trials.append(define(state, functions.starts[state]) if state in functions.starts else zeros)
-
+            start = functions.starts.get(state)
+            before_trials.append(assign(state, start) if start else f"{state} = rep_matrix(0, n_rows, n_options)")
         for_choice = functions.needs(functions.logits)
-        for name in (name for name in functions.steps if name not in self.hoisted and name not in values):
-            statement = define(name, functions.steps[name])
-            if name in early:
-                statement = statement.removeprefix(f"{self._type(name)} ")
+        for name in changing:
             moment = before_choice if name in for_choice else after_choice
-            moment += with_repeat(name, statement, declare=name not in early)
-        if len(self.states) == 1:
-            (state,) = self.states
-            updates = [f"{state} = {self._call(functions.updates[state], values, f'{state}_width')}"]
-        else:
-            # Every update sees the states as they were before the trial.
-            updates = [define(state, functions.updates[state], f"{state}_next") for state in self.states]
-            updates += [f"{state} = {state}_next" for state in self.states]
+            moment += with_repeat(name, assign(name, functions.steps[name]))
+        # Every update sees the states as they were before the trial.
+        *others, last = self.states
+        before_trials += [f"{self._type(state)} {state}_next" for state in others]
+        updates = [assign(state, functions.updates[state], f"{state}_next") for state in others]
+        updates += [assign(last, functions.updates[last]), *(f"{state} = {state}_next" for state in others)]
         return Calls(
             before_trials=before_trials,
             before_choice=before_choice,

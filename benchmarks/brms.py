@@ -46,6 +46,16 @@ class Case:
     family: str
     goal: float
     response: str = "rt"
+    more: str = ""
+    """Further arguments of its formula."""
+    nonlinear: bool = False
+    first_trials: int | None = None
+    """Of each person, where brms would need too long for all."""
+
+    @property
+    def data(self) -> pd.DataFrame:
+        table = pd.read_csv(dataset(self.file))
+        return table.groupby("participant").head(self.first_trials or len(table))
 
 
 def _link_prior(design: Design, name: str) -> str:
@@ -68,11 +78,12 @@ def _translate(case: Case, design: Design, table: pd.DataFrame) -> tuple[pd.Data
         terms = ["0 + Intercept", *(f"{dpar}{at}" for at in range(columns.shape[1]))]
         terms += [f"(1 | {group})" for (group,) in formula.varying]
         formulas.append(f"{case.response if dpar == 'mu' else dpar} ~ {' + '.join(terms)}")
-        of = f'dpar = "{"" if dpar == "mu" else dpar}"'
+        of = f'{"nlpar" if case.nonlinear else "dpar"} = "{"" if dpar == "mu" else dpar}"'
         priors.append(f'set_prior("{_link_prior(design, name)}", coef = "Intercept", {of})')
         priors += [f'set_prior("normal(0, {design.effect_sd(name)})", class = "b", {of})'] * bool(formula.fixed)
         priors += [f'set_prior("{parameter.sd_prior}", class = "sd", {of})'] * bool(formula.varying)
-    return table, f"formula <- bf({', '.join(formulas)})\npriors <- {' + '.join(priors)}\n{case.family}"
+    arguments = [case.more, *formulas] if case.nonlinear else filter(None, [*formulas, case.more])
+    return table, f"formula <- bf({', '.join(arguments)})\npriors <- {' + '.join(priors)}\n{case.family}"
 
 
 def _group_level(case: Case, design: Design, variables: Draws) -> Draws:
@@ -90,7 +101,7 @@ def _group_level(case: Case, design: Design, variables: Draws) -> Draws:
 
 
 def prepare(case: Case) -> tuple[Design, pd.DataFrame, str, dict[str, Any]]:
-    problem = pose(case.model, dataset(case.file), ProblemOptions.of(**case.options))
+    problem = pose(case.model, case.data, ProblemOptions.of(**case.options))
     table, model = _translate(case, problem.design, problem.trials.table)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -121,9 +132,9 @@ def _starts(case: Case, design: Design, table: pd.DataFrame, data: dict[str, Any
 
 def compare(case: Case) -> None:
     design, table, source, data = prepare(case)
-    own = [ours(case.model, dataset(case.file), seed=seed, **case.options) for seed in SEEDS]
     starts = _starts(case, design, table, data)
-    theirs = stan_peer(source, data, lambda found: _group_level(case, design, found), seed=1, inits=starts)
+    theirs = stan_peer(source, data, lambda found: _group_level(case, design, found), seed=1, inits=lambda: starts)
+    own = [ours(case.model, case.data, seed=seed, **case.options) for seed in SEEDS]
     side_by_side(f"{case.title}, {len(table):,} trials", own, "brms", [theirs], case.goal)
 
 
@@ -139,5 +150,41 @@ def _wald(title: str, items: str, goal: float) -> Case:
     )
 
 
-CASES = {"cells": _wald("cell-level predictors", "", 10), "items": _wald("crossed items", " + (1 | stimulus)", 3)}
+# brms's own families have no contaminants.
+_PLAIN = {"file": "wagenmakers2008/tutorial_subset.csv", "options": {"contaminants": False}, "goal": 5}
+DIFFUSION = Case(
+    title="ddm, six people of forstmann.csv",
+    model="ddm",
+    file="forstmann2008/forstmann.csv",
+    first_trials=200,
+    options={"where": "participant <= 6", "formula": "a ~ condition", "contaminants": False},
+    names={"v": "mu", "a": "bs", "ter": "ndt"},
+    response="rt | dec(hit)",
+    more="bias = 0.5",
+    family='family <- wiener(link_bs = "log", link_ndt = "log")\n'
+    "trials$hit <- as.integer(trials$response == trials$stimulus)",
+    goal=5,
+)
+CASES = {
+    "cells": _wald("cell-level predictors", "", 10),
+    "items": _wald("crossed items", " + (1 | stimulus)", 3),
+    "ex-gaussian": Case(
+        title="ex-gaussian",
+        model="ex-gaussian",
+        # Its mu is the mean of the whole time.
+        names={"mu": "lmu", "sigma": "lsigma", "tau": "ltau"},
+        more="rt ~ exp(lmu) + exp(ltau), nlf(sigma ~ lsigma), nlf(beta ~ ltau), nl = TRUE",
+        nonlinear=True,
+        family="family <- exgaussian()",
+        **_PLAIN,
+    ),
+    "shifted-lognormal": Case(
+        title="shifted-lognormal",
+        model="shifted-lognormal",
+        names={"mu": "mu", "sigma": "sigma", "ter": "ndt"},
+        family='family <- shifted_lognormal(link_ndt = "log")',
+        **_PLAIN,
+    ),
+    "ddm": DIFFUSION,
+}
 BENCHMARKS = {f"brms-{name}": lambda case=case: compare(case) for name, case in CASES.items()}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import dataset, whole_command
 
-from stanpsych.stan.runner import available_cores
+from stanpsych.paths import available_cores
 
 WORDS = "correct == 1 and stimulus_type == 'word'"
 

@@ -1,7 +1,9 @@
 """Measure effective samples per second beside a peer, on the same posterior and the same cores."""
 
 import hashlib
+import json
 import os
+import pickle
 import platform
 import re
 import statistics
@@ -9,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 import stanpsych
-from stanpsych.paths import cache_folder
-from stanpsych.stan.runner import available_cores
+from stanpsych.paths import available_cores, cache_folder
 from stanpsych.stan.toolchain import install_packages, toolchain
 
 BASELINES = Path(__file__).parent / "baselines"
@@ -107,24 +108,48 @@ def stock_program(source: str) -> cmdstanpy.CmdStanModel:
         return cmdstanpy.CmdStanModel(file, cpp_options={"CXX": tools.compiler, "CPPFLAGS": "-DNDEBUG"})
 
 
+def remembered[Result](key: object, measure: Callable[[], Result]) -> Result:
+    """With REUSE_PEERS set, a peer's last run on this hardware stands in for a new one. That is for tuning."""
+    name = hashlib.sha256(json.dumps([key, hardware()], default=lambda array: array.tolist()).encode()).hexdigest()
+    file = peer_folder("runs") / f"{name[:16]}.pickle"
+    if os.environ.get("REUSE_PEERS") and file.exists():
+        print(f"The peer's run is from {time.ctime(file.stat().st_mtime)}.")
+    else:
+        file.write_bytes(pickle.dumps(measure()))
+    return pickle.loads(file.read_bytes())
+
+
 def stan_peer(
-    source: str, data: Mapping[str, Any] | str, compared: Callable[[Draws], Draws], *, seed: int, **settings: Any
+    source: str,
+    data: Mapping[str, Any],
+    compared: Callable[[Draws], Draws],
+    *,
+    seed: int,
+    inits: Callable[[], Mapping[str, Any] | None] = lambda: None,
+    **settings: Any,
 ) -> Measurement:
     """A chain for each core (two at least, four at most), at CmdStan's defaults but for `settings`."""
-    program, chains = stock_program(source), min(max(available_cores(), 2), 4)
-    began = time.perf_counter()
-    with cmdstanpy.disable_logging():
-        run = program.sample(data, chains=chains, seed=seed, save_warmup=True, show_progress=False, **settings)
-    seconds = time.perf_counter() - began
-    columns = run.draws(inc_warmup=True)
-    variables = {name: values.reshape(chains, -1, *values.shape[1:]) for name, values in run.stan_variables().items()}
-    return Measurement(
-        draws=compared(variables),
-        seconds=seconds,
-        cores=min(chains, available_cores()),
-        gradients=int(columns[..., run.column_names.index("n_leapfrog__")].sum()),
-        divergences=int(np.sum(run.divergences)),
-    )
+    chains = min(max(available_cores(), 2), 4)
+
+    def measure() -> Measurement:
+        program, starts = stock_program(source), inits()
+        began = time.perf_counter()
+        with cmdstanpy.disable_logging():
+            run = program.sample(
+                data, chains=chains, seed=seed, inits=starts, save_warmup=True, show_progress=False, **settings
+            )
+        seconds = time.perf_counter() - began
+        small = {name: values for name, values in run.stan_variables().items() if values[0].size < 1000}
+        return Measurement(
+            draws={name: values.reshape(chains, -1, *values.shape[1:]) for name, values in small.items()},
+            seconds=seconds,
+            cores=min(chains, available_cores()),
+            gradients=int(run.draws(inc_warmup=True)[..., run.column_names.index("n_leapfrog__")].sum()),
+            divergences=int(np.sum(run.divergences)),
+        )
+
+    measured = remembered([source, data, seed, settings], measure)
+    return replace(measured, draws=compared(measured.draws))
 
 
 def disagreement(one: Measurement, other: Measurement) -> tuple[float, str]:

@@ -1,8 +1,11 @@
-"""The EV and shifted Wald models beside per-trial loops on stock CmdStan."""
+"""The EV and shifted Wald models beside per-trial loops, on stock CmdStan and in JAGS."""
 
 import numpy as np
 import pandas as pd
 from harness import BASELINES, SEEDS, Draws, dataset, ours, side_by_side, stan_peer
+from jags import CHAINS, in_jags
+
+import stanpsych
 
 UNEXCLUDED_WORDS = "correct == 1 and stimulus_type == 'word' and censor == 0"
 
@@ -26,6 +29,21 @@ def ev() -> None:
     side_by_side("ev, maia.csv", own, "per-trial loop", theirs, goal=10)
 
 
+def one_player() -> None:
+    """The tutorial's case: 250 trials, simulated at its published modes."""
+    truth = {"w": 0.43, "a": 0.25, "c": 0.58}
+    table = stanpsych.simulate("ev", set=truth, trials=250, seed=1, quiet=True)
+    deck = table["deck"].map("ABCD".index).to_numpy()
+    data = {"T": 250, "deck": deck + 1, "chosen": np.eye(4)[deck], "win": table["win"] / 100}
+    theirs = in_jags("ev.bug", data | {"loss": -table["loss"] / 100}, truth, list(truth), 10_000)
+
+    def compared(fit: stanpsych.Fit) -> Draws:
+        return {name: fit.posterior[name].to_numpy()[..., 0] for name in truth}
+
+    own = [ours("ev", table, seed=seed, compared=compared, preset="wetzels2010", cores=CHAINS) for seed in SEEDS]
+    side_by_side("ev --preset wetzels2010, one player, 250 trials", own, "JAGS", [theirs], goal=10)
+
+
 def shifted_wald() -> None:
     file = dataset("wagenmakers2008/exp2.csv")
     table = pd.read_csv(file).query(UNEXCLUDED_WORDS)
@@ -38,4 +56,4 @@ def shifted_wald() -> None:
     side_by_side(f"shifted-wald --preset wetzels2010, {len(table):,} trials", own, "per-trial loop", theirs, goal=100)
 
 
-BENCHMARKS = {"ev": ev, "shifted-wald": shifted_wald}
+BENCHMARKS = {"ev": ev, "one-player": one_player, "shifted-wald": shifted_wald}

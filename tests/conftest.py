@@ -23,9 +23,3 @@ def command(capsys):
         return (status, *capsys.readouterr())
 
     return call
-
-
-@pytest.fixture
-def drafts(monkeypatch):
-    """Work where the draft models are found by name. They use parts of the file format that no built-in model does."""
-    monkeypatch.chdir(Path(__file__).parents[1] / "drafts")

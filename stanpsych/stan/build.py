@@ -88,13 +88,13 @@ def _cpu() -> str:
 
 
 def build(source: Source, *, optimise: bool = True) -> Program:
-    """stanc's optimiser speeds up gradients, but is slow itself, so a program that takes none does without."""
+    """Optimising speeds up gradients, but is slow itself, so a program that takes none does with little."""
     tools = toolchain()
     # An index error in a user's file must be an error message, not a crash or a wrong number.
     files = {Path(line.file).absolute() for line in source.lines if line.file}
     flags = compiler_flags(tools, range_checks=not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files))
+    flags += "" if optimise else " -O1"
     identity = [source.text, flags, str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
-    identity += [] if optimise else ["unoptimised"]
     folder = builds_folder() / hashlib.sha256("\0".join(identity).encode()).hexdigest()[:24]
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,27 @@
 // Every built-in model's functions are tested through this one file, which is compiled once.
 functions {
+  #include "alcove.stan"
   #include "binomial.stan"
+  #include "ddm.stan"
   #include "ev.stan"
+  #include "ex_gaussian.stan"
+  #include "ex_wald.stan"
+  #include "lba.stan"
+  #include "orl.stan"
+  #include "pvl_decay.stan"
+  #include "pvl_delta.stan"
+  #include "racing_diffusion.stan"
+  #include "rescorla_wagner.stan"
+  #include "shifted_lognormal.stan"
   #include "shifted_wald.stan"
+  #include "simple.stan"
+  #include "vpp.stan"
+  #include "vse.stan"
+
+  // Stan's own diffusion density, of the upper boundary.
+  real log_wiener(real rt, real a, real ter, real w, real v, real sv, real sw, real st) {
+    return wiener_lpdf(rt | a, ter, w, v, sv, sw, st, 1e-8);
+  }
 
   // For the tests of calling itself.
   real checked_root(real x) {

@@ -1,7 +1,5 @@
 """What the learners' files and data turn into, as far as can be seen without compiling."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,9 +8,8 @@ import stanpsych
 from stanpsych.errors import InputError
 from stanpsych.fitting.posing import pose
 from stanpsych.options import ProblemOptions
+from stanpsych.paths import BUILT_IN_FUNCTIONS
 from stanpsych.studies.verification.gradients import functions_in_slow_layout
-
-pytestmark = pytest.mark.usefixtures("drafts")
 
 STIMULI = pd.DataFrame(
     {
@@ -57,7 +54,7 @@ def test_a_tied_parameter_is_estimated_only_when_freed():
 @pytest.mark.parametrize("other", ["beta", "a_neg", "rate"])
 def test_a_parameter_can_be_tied_only_to_an_earlier_one(tmp_path, other):
     file = tmp_path / "rescorla_wagner.stan"
-    file.write_text(Path("user_functions", file.name).read_text().replace('fixed = "a"', f'fixed = "{other}"'))
+    file.write_text((BUILT_IN_FUNCTIONS / file.name).read_text().replace('fixed = "a"', f'fixed = "{other}"'))
     with pytest.raises(InputError, match=f"'a_neg' is fixed at '{other}'"):
         stanpsych.describe(file)
 

@@ -7,8 +7,6 @@ from stanpsych.options import ReadOptions
 from stanpsych.tables.lists import list_matrix
 from stanpsych.tables.read import read_trials
 
-pytestmark = pytest.mark.usefixtures("drafts")
-
 RECALL = pd.DataFrame({"list": list("ababa"), "retention": [9, 4, 6, 2, 3], "recalled": 3, "presented": 5})
 LONG, SHORT = [9, 6, 3], [4, 2, 0]
 

@@ -9,8 +9,6 @@ from stanpsych.model.catalogue import find_model
 from stanpsych.options import ReadOptions
 from stanpsych.tables.read import read_trials
 
-pytestmark = pytest.mark.usefixtures("drafts")
-
 SHOWN = np.array(["left", "right", "right", "left", "left", "right"])
 PRESSED = np.array(["left", "right", "left", "right", "left", "right"])
 CORRECT = (SHOWN == PRESSED).astype(int)

@@ -91,7 +91,11 @@ functions {
   /** @return The log probability of a response by time rt. */
   real ex_wald_lcdf(real rt, real v, real a, real tau, real ter) {
     if (rt <= ter) return negative_infinity();
-    return log_diff_exp(shifted_wald_lcdf(rt | v, a, ter), log(tau) + ex_wald_lpdf(rt | v, a, tau, ter));
+    real log_arrived = shifted_wald_lcdf(rt | v, a, ter);
+    // Very early, the difference below has no digits left, and this is the share whose exponential part is over too.
+    real early_share = 2 * square((rt - ter) / a) / tau;
+    if (early_share < -1e-12 * log_arrived) return log_arrived + log(early_share);
+    return log_diff_exp(log_arrived, log(tau) + ex_wald_lpdf(rt | v, a, tau, ter));
   }
 
   /** @return The log probability of no response by time rt: the Wald part is not over, or only it is. */

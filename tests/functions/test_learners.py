@@ -1,4 +1,4 @@
-"""One trial of each draft learner, from random states, against its equations."""
+"""One trial of each learner, from random states, against its equations."""
 
 import numpy as np
 import pytest

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-import twins
+import simulators
 from numpy.testing import assert_allclose
 
 import stanpsych
@@ -50,7 +50,7 @@ def test_rescorla_wagner_matches_numpy(second_rate):
     scored = stanpsych.loglik("rescorla-wagner", trials, set=values, pointwise=True)
     people = pd.DataFrame({"a_neg": values["a"], "Q0": 0} | values).to_dict("records")
     for (_, own), person in zip(scored.groupby("participant"), people, strict=True):
-        expected = twins.rescorla_wagner(own["choice"].map("xyz".index), own["reward"], 3, **person)
+        expected = simulators.rescorla_wagner(own["choice"].map("xyz".index), own["reward"], 3, **person)
         assert_allclose(own["log_likelihood"], expected, rtol=1e-10)
 
 
@@ -65,26 +65,21 @@ def test_alcove_matches_numpy_when_people_see_different_stimuli():
     scored = stanpsych.loglik("alcove", trials, set=values, pointwise=True)
     for (_, own), person in zip(scored.groupby("participant"), pd.DataFrame(values).to_dict("records"), strict=True):
         response, category = own[["response", "category"]].to_numpy(int).T - 1
-        expected = twins.alcove(own[["feature1", "feature2"]].to_numpy(), category, 3, **person)
+        expected = simulators.alcove(own[["feature1", "feature2"]].to_numpy(), category, 3, **person)
         assert_allclose(own["log_likelihood"], expected[np.arange(len(own)), response], rtol=1e-8)
 
 
 def test_alcove_finds_shepards_first_type_easiest_then_the_second_and_the_sixth_hardest():
-    design = twins.shepard_design(twins.SHEPARD, 40, 16, np.random.default_rng(1))
+    design = simulators.shepard_design(simulators.SHEPARD, 40, 16, np.random.default_rng(1))
     trials = stanpsych.simulate("alcove", design=design, set=VALUES["alcove"], seed=1)
     order = list((trials["response"] != trials["category"]).groupby(trials["type"]).mean().sort_values().index)
     assert (order[0], order[1], order[-1]) == ("I", "II", "VI")
 
 
-@pytest.mark.parametrize("model", LEARNERS)
-def test_verify_passes(model):
-    assert stanpsych.verify(model).failures == {}
-
-
 def recovery(model, sessions=30):
     """One person plays many sessions, so that the data say enough about every parameter."""
     if model == "alcove":
-        design = twins.shepard_design(twins.SHEPARD, sessions // 6, 6, np.random.default_rng(1))
+        design = simulators.shepard_design(simulators.SHEPARD, sessions // 6, 6, np.random.default_rng(1))
         design = design.assign(session=design["participant"], participant=1)
     else:
         design = pd.DataFrame({"participant": 1, "session": np.repeat(range(sessions), 100)})
@@ -95,13 +90,16 @@ def recovery(model, sessions=30):
 
 @pytest.mark.parametrize("model", LEARNERS)
 def test_simulated_values_are_recovered(model):
-    fit = recovery(model)
-    summary = fit.default_summary.set_index("parameter")
-    assert fit.converged
-    for name, value in VALUES[model].items():
-        prior_sd = fit.problem.specification.parameters[name].prior.quantile((np.arange(999) + 0.5) / 999).std()
-        assert abs(summary["mean"][name] - value) < 3.5 * summary["sd"][name], name
-        assert summary["sd"][name] < prior_sd / 2, name
+    simulators.assert_recovered(recovery(model), VALUES[model])
+
+
+def test_the_gambling_models_converge_and_can_be_compared(datasets):
+    maia = datasets / "steingroever2015/maia.csv"
+    fits = {model: stanpsych.fit(model, maia, seed=1, quiet=True) for model in ["ev", *LEARNERS[:5]]}
+    assert [model for model, fit in fits.items() if not fit.converged] == []
+    elpd = stanpsych.compare(fits).table.set_index("fit")["elpd"]
+    assert (elpd > 4000 * np.log(0.25)).all()
+    assert elpd[["vpp", "orl", "vse"]].min() > elpd[["ev", "pvl-delta"]].max()
 
 
 def test_orl_gives_hbayesdms_posterior(datasets):

@@ -86,11 +86,11 @@ def test_a_start_range_narrows_to_fit(stan):
 
 def log_ballistic(x, v, s, start_range, gap):
     """The log density and log survival, by quadrature over the start."""
-    share = np.concatenate([[0], np.geomspace(1e-12, 1, 6001)])
-    slope, slopes = (gap + start_range * share) / x, stats.truncnorm(-v / s, np.inf, v, s)
-    return log_integral(slopes.logpdf(slope) + np.log(slope / x), share), log_integral(
-        slopes.logcdf(slope[::10]), share[::10]
-    )
+    logit = np.linspace(-30, 30, 3001)  # crowds the nodes at both ends, where a far tail has its mass
+    log_width = special.log_expit(logit) + special.log_expit(-logit)
+    slope, slopes = (gap + start_range * special.expit(logit)) / x, stats.truncnorm(-v / s, np.inf, v, s)
+    density = log_integral(slopes.logpdf(slope) + np.log(slope / x) + log_width, logit)
+    return density, log_integral(slopes.logcdf(slope[::5]) + log_width[::5], logit[::5])
 
 
 @pytest.mark.parametrize("values", LBAS)

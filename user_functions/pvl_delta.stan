@@ -1,10 +1,10 @@
 // /// model
 // kind = "learner"
-// title = "Prospect Valence Learning model of the Iowa Gambling Task, with the decay rule"
+// title = "Prospect Valence Learning model of the Iowa Gambling Task, with the delta rule"
 // description = """
 // A card's net outcome x has the utility u = x^alpha if x >= 0, and -lambda (-x)^alpha otherwise.
-// Expectancies start at 0. After each trial every deck's is multiplied by A, and then the chosen deck's gains u,
-// so a larger A means a longer memory. Choices are a softmax of (3^c - 1) E."""
+// Expectancies start at 0, and the chosen deck's moves towards the utility: E += A (u - E).
+// Choices are a softmax of (3^c - 1) E."""
 // citation = "Ahn et al. (2008)"
 // task = "gambling"
 // states = ["expectancy"]
@@ -14,10 +14,10 @@
 // net = { type = "net", scale = 100 }
 //
 // [parameters]
-// A = { label = "retention of expectancies", lower = 0, upper = 1, prior = "beta(2, 1.5)", sd_prior = "normal(0, 1.5)" }
+// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 2)", sd_prior = "normal(0, 2.5)" }
 // alpha = { label = "outcome sensitivity", lower = 0, upper = 2, prior = "gamma(2, 3)" }
 // lambda = { label = "loss aversion", lower = 0, upper = 10, prior = "gamma(2, 1.25)" }
-// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(2, 3)" }
+// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(3, 1.7)" }
 //
 // [presets.hbayesdm]
 // description = "hBayesDM's priors and links, and so its posterior. They hold people close to the group."
@@ -30,12 +30,16 @@ functions {
   #include payoffs.stan
 
   /** @param expectancy A row for each person and a column for each deck. */
-  matrix pvl_decay_logits(matrix expectancy, matrix sensitivity) {
+  matrix pvl_delta_logits(matrix expectancy, matrix sensitivity) {
     return sensitivity .* expectancy;
   }
 
   /** @param chosen 1 for the chosen deck and 0 for the others. */
-  matrix pvl_decay_learn(matrix expectancy, data matrix chosen, vector utility, matrix A) {
-    return A .* expectancy + diag_pre_multiply(utility, chosen);
+  vector pvl_delta_prediction_error(matrix expectancy, data matrix chosen, vector utility) {
+    return utility - rows_dot_product(chosen, expectancy);
+  }
+
+  matrix pvl_delta_learn(matrix expectancy, data matrix chosen, vector prediction_error, vector A) {
+    return expectancy + diag_pre_multiply(A .* prediction_error, chosen);
   }
 }

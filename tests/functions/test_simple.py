@@ -3,6 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
+from stanpsych.fitting.trial_problem import LOG_OF_ZERO
+
 RETENTION = np.arange(33.0, 14, -2)
 
 
@@ -16,7 +18,8 @@ def recall(c, s, t):
 def test_simple_matches_its_equations(stan, values, padding):
     lists, recalled = np.tile(np.pad(RETENTION, (0, padding)), (10, 1)), np.arange(10) * 2
     expected = stats.binom.logpmf(recalled, 18, recall(*values))
-    assert_allclose(stan.simple_log_densities(recalled, 18, RETENTION, lists, *values), expected, rtol=1e-9, atol=1e-9)
+    found = stan.simple_log_densities(recalled, 18, RETENTION, lists, *values)
+    assert_allclose(np.where(found < LOG_OF_ZERO, -np.inf, found), expected, rtol=1e-9, atol=1e-9)
     drawn = stan.simple_rng(100_000, RETENTION, lists, *values, seed=1)
     assert_allclose(drawn / 100_000, recall(*values), atol=0.006)
 

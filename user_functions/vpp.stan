@@ -5,7 +5,10 @@
 // A card's net outcome x has the utility u = x^alpha if x >= 0, and -lambda (-x)^alpha otherwise.
 // The chosen deck's expectancy moves towards it: E += A (u - E). Every deck's perseverance S is multiplied by K,
 // and then the chosen deck's gains eps_pos if x >= 0, and eps_neg otherwise. Both start at 0.
-// Choices are a softmax of (3^c - 1) (w E + (1 - w) S)."""
+// Choices are a softmax of (3^c - 1) (w E + (1 - w) S).
+//
+// The data cannot tell c, w and the size of the eps apart, so the default priors give perseverance its unit: people's
+// sd of eps_pos is near 1. Where A is small it trades off against c too. Interpret these five only together."""
 // citation = "Worthy, Pang & Byrne (2013)"
 // task = "gambling"
 // states = ["expectancy", "perseverance"]
@@ -15,14 +18,14 @@
 // net = { type = "net", scale = 100 }
 //
 // [parameters]
-// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 3)" }
+// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 5)", sd_prior = "gamma(6, 6)" }
 // alpha = { label = "outcome sensitivity", lower = 0, upper = 2, prior = "gamma(2, 3)" }
 // lambda = { label = "loss aversion", lower = 0, upper = 10, prior = "gamma(2, 1.25)" }
-// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(5, 3)" }
-// eps_pos = { label = "perseverance after a gain", prior = "normal(0, 1)", sd_prior = "normal(0, 1)" }
-// eps_neg = { label = "perseverance after a loss", prior = "normal(0, 1)", sd_prior = "normal(0, 1)" }
+// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(10, 4.5)", sd_prior = "normal(0, 0.5)" }
+// eps_pos = { label = "perseverance after a gain", prior = "normal(0, 2)", sd_prior = "gamma(40, 40)" }
+// eps_neg = { label = "perseverance after a loss", prior = "normal(0, 2)", sd_prior = "gamma(4, 4)" }
 // K = { label = "retention of perseverance", lower = 0, upper = 1, prior = "beta(2, 2)" }
-// w = { label = "weight of expectancies", lower = 0, upper = 1, prior = "beta(3, 2)" }
+// w = { label = "weight of expectancies", lower = 0, upper = 1, prior = "beta(6, 1.5)", sd_prior = "normal(0, 0.3)" }
 //
 // [presets.hbayesdm]
 // description = "hBayesDM's priors and links, and so its posterior. They hold people close to the group."

@@ -49,6 +49,13 @@ def test_ex_wald_is_the_convolution_whether_k_is_real_or_imaginary(stan, v, a, t
     assert stats.kstest(np.exp(stan.ex_wald_lcdf(drawn, v, a, tau, ter)), "uniform").pvalue > 1e-3
 
 
+def test_ex_walds_cdf_holds_where_its_two_terms_cancel(stan):
+    x, exponential = np.geomspace(1e-5, 1e-2, 7), stats.expon(scale=0.18)
+    expected = [log_convolution(one, 12, 17, exponential.logcdf) for one in x]
+    assert_allclose(stan.ex_wald_lcdf(x, 12, 17, 0.18, 0), expected, rtol=0, atol=1e-2)
+    assert np.isfinite(stan.ex_wald_lcdf(1e-14, 12, 17, 0.18, 0))
+
+
 def test_voigt_function_matches_scipy(stan):
     x, y = (grid.ravel() for grid in np.meshgrid(np.geomspace(1e-6, 1e3, 60), np.geomspace(1e-3, 1e4, 60)))
     assert_allclose(stan.ex_wald_voigt(x, y), special.wofz(x + 1j * y).real, rtol=1e-7)

@@ -71,7 +71,7 @@ def likelihood_gap(model: str, table: pd.DataFrame, variables: Draws) -> float:
     return float(abs(totals - variables["log_lik"][0, -1]).max())
 
 
-def beside_hbayesdm(model: str, people: int | None = None, **changed_settings: Any) -> None:
+def beside_hbayesdm(model: str, people: int | None = None) -> None:
     """`people` takes only the first so many, since the whole study costs hBayesDM half an hour or more."""
     table = pd.read_csv(dataset("steingroever2015/maia.csv"))
     table = table[table["participant"].isin(np.unique(table["participant"])[:people])]
@@ -83,9 +83,9 @@ def beside_hbayesdm(model: str, people: int | None = None, **changed_settings: A
         sds = {f"{name}_sd": variables["sigma"][..., at] for at, name in enumerate(names)}
         return {f"{name}_group": variables[f"mu_{its}"] for name, its in names.items()} | sds
 
+    start = partial(its_start, source, data, SEEDS[0])
+    theirs = [stan_peer(source, data, group_level, seed=SEEDS[0], inits=start, **ITS_DEFAULTS)]
     own = [ours(model, table, seed=seed, preset="hbayesdm") for seed in SEEDS]
-    settings = ITS_DEFAULTS | {"inits": its_start(source, data, SEEDS[0])} | changed_settings
-    theirs = [stan_peer(source, data, group_level, seed=SEEDS[0], **settings)]
     title = f"{model} --preset hbayesdm, {f'the first {people} people of ' if people else ''}maia.csv"
     side_by_side(title, own, f"hBayesDM {VERSION}", theirs, goal=GOALS[model])
     print(f"  people's log-likelihoods differ by at most {likelihood_gap(model, table, seen):.1g}", flush=True)

@@ -21,6 +21,13 @@ if TYPE_CHECKING:
     from stanpsych.api.fits import code as code
     from stanpsych.api.fits import fit as fit
     from stanpsych.api.fits import load as load
+    from stanpsych.api.pipelines import Study as Study
+    from stanpsych.api.pipelines import calibrate as calibrate
+    from stanpsych.api.pipelines import dry_run as dry_run
+    from stanpsych.api.pipelines import published as published
+    from stanpsych.api.pipelines import recover as recover
+    from stanpsych.api.pipelines import run as run
+    from stanpsych.api.pipelines import toml as toml
     from stanpsych.api.plotting import plot as plot
     from stanpsych.api.plotting import save_plots as save_plots
     from stanpsych.api.reading import read as read
@@ -41,6 +48,7 @@ _EXPORTS = {
     "api.eliciting": ("beliefs",),
     "api.designs": ("contaminants", "contrast", "effects", "predict"),
     "api.fits": ("code", "fit", "load"),
+    "api.pipelines": ("Study", "calibrate", "dry_run", "published", "recover", "run", "toml"),
     "api.reading": ("read",),
     "api.setup": ("describe", "doctor", "example", "models"),
     "api.simulating": ("loglik", "simulate", "trace"),

@@ -1,5 +1,6 @@
 """Write results whole or not at all."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -29,6 +30,17 @@ def _beside(path: Path, purpose: str) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.{purpose}")
 
 
+def unfinished(path: Path) -> list[Path]:
+    """The folders that are being written in its place, or that a killed process left."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.*.partial"))
+
+
+def clear_unfinished(path: Path) -> None:
+    """Only for one who holds a lock on the path."""
+    for folder in unfinished(path):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _flush(file: Path) -> None:
     with file.open("r+b") as opened:
         os.fsync(opened.fileno())
@@ -44,6 +56,11 @@ def replacing_file(path: Path) -> Iterator[Path]:
         staging.replace(path.resolve())
     finally:
         staging.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing_file(path) as staging:
+        staging.write_text(text, "utf-8", newline="")
 
 
 @contextmanager

@@ -1,6 +1,8 @@
 """Every option, defined once for Python and the command line."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
@@ -8,12 +10,16 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSeriali
 from stanpsych.errors import InputError, suggest
 
 
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) else [value]
+
+
 def _assignments(value: Any) -> Any:
     """Accept NAME=VALUE strings where a mapping is wanted."""
     if isinstance(value, Mapping):
         return value
     pairs: dict[str, str] = {}
-    for item in [value] if isinstance(value, str) else value:
+    for item in [value] if isinstance(value, str) else _items(value):
         name, equals, text = (part.strip() for part in str(item).partition("="))
         if not equals:
             raise ValueError(f"expected NAME=VALUE, got '{item}'")
@@ -25,7 +31,7 @@ def _assignments(value: Any) -> Any:
 
 def _range(value: Any) -> Any:
     """Accept 'LOW,HIGH', where an empty side or None means no limit."""
-    ends = value.strip("()[] ").split(",") if isinstance(value, str) else list(value)
+    ends = value.strip("()[] ").split(",") if isinstance(value, str) else _items(value)
     if len(ends) != 2:
         raise ValueError(f"expected LOW,HIGH, got '{value}'")
     low, high = (
@@ -86,7 +92,21 @@ class Options(BaseModel):
             if first["type"] == "extra_forbidden":
                 raise InputError(f"There is no option '{name}'. {suggest(name, cls.model_fields)}") from None
             reason = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "missing":
+                raise InputError(f"The option '{name}' is needed.") from None
             raise InputError(f"--{name.replace('_', '-')} {given[name]!r}: {reason}.") from None
+
+    @classmethod
+    def taken_from(cls, given: dict[str, Any]) -> Self:
+        """Validate the keyword arguments that are this class's, and leave the rest in `given`."""
+        return cls.of(**{name: given.pop(name) for name in cls.model_fields if name in given})
+
+    def changes(self, *among: "type[Options]") -> dict[str, Any]:
+        """The options that are not at their defaults, as JSON: all of them, or those of these classes."""
+        changed = json.loads(self.model_dump_json(exclude_defaults=True))
+        return {
+            name: changed[name] for name in changed if any(name in one.model_fields for one in among or [type(self)])
+        }
 
     def given(self, among: "type[Options]") -> list[str]:
         """The options of that class which are not at their defaults."""
@@ -225,6 +245,43 @@ class CheckOptions(Options):
     """Replicated data sets. Default: from 1,000 for small data to 200 for large."""
 
 
+class CompareOptions(Options):
+    """How to compare."""
+
+    by: Literal["trial", "participant"] = "trial"
+    """What to leave out: one trial at a time, or whole people, which takes refitting."""
+    folds: Annotated[int, Field(ge=2)] = 5
+    """By participant: the number of refits of each model. Each leaves out a share of the people."""
+    seed: Annotated[int, Field(ge=0)] = 1
+    """By participant: decides who is left out together."""
+
+
+class RepeatOptions(Options):
+    """The study."""
+
+    sets: Annotated[int, Field(ge=2)] | None = None
+    """Data sets to simulate from each model. Default: 50 to recover, and 200 to calibrate."""
+    design: Table = None
+    """A file of trials, whose people, trials and columns each data set gets."""
+    schedule: Table = None
+    """A learner's payoffs: a CSV file, or for the IGT traditional, shuffled or modified."""
+    seed: Annotated[int, Field(ge=0)] | None = None
+    """Another seed gives other data sets. Default: 1."""
+
+
+class RunOptions(Options):
+    """Where jobs run."""
+
+    cores: Annotated[int, Field(ge=1)] | None = None
+    """Cores to use: here, in all; on a cluster, at most for each job. Default: all that are here; on a cluster, 4."""
+    cache: Path | None = None
+    """A folder for finished jobs, which several analyses may share. Default: one inside the results."""
+    cluster: str | None = None
+    """Send the jobs to Snakemake, with this executor: slurm, say."""
+    snakemake: str | None = None
+    """More arguments for Snakemake, as "--jobs 50 --default-resources runtime=120"."""
+
+
 class ProblemOptions(ModelOptions, ReadOptions):
     """Everything that defines a posterior."""
 
@@ -242,3 +299,7 @@ VERIFY_OPTIONS = ("preset", "prior", "bounds", "fix", "free", "setting")
 
 class FitOptions(SamplerOptions, ProblemOptions):
     """Everything that defines a fit."""
+
+
+class StudyOptions(RepeatOptions, SimulateOptions, SamplerOptions):
+    """Everything that defines a study of recovery or calibration."""

@@ -1,4 +1,4 @@
-"""Where the shipped files and the cache are."""
+"""What this machine has: the shipped files, the cache and its cores."""
 
 import os
 from pathlib import Path
@@ -17,3 +17,8 @@ DATA = _SHIPPED / "data"
 def cache_folder() -> Path:
     """Holds the toolchain and compiled programs."""
     return Path(os.environ.get("STANPSYCH_CACHE") or user_cache_path("stanpsych")).absolute()
+
+
+def available_cores() -> int:
+    """Those that this process may use, which on a cluster are fewer than the node has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -23,7 +23,9 @@ from stanpsych.analysis.verdict import findings, prior_finding
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.options import CheckOptions
 from stanpsych.stan.generate import Values
+from stanpsych.stan.runner import Runner
 
 TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {"beliefs": check_beliefs}
 
@@ -60,6 +62,12 @@ def posterior_draws(fit: Fit, count: int) -> Values:
     """Draws are used again where the fit keeps fewer."""
     kept = fit.coefficients(-(-count // fit.record.options.chains) * fit.record.options.chains)
     return {name: values[np.arange(count) % len(values)] for name, values in kept.items()}
+
+
+def posterior_request(fit: Fit, runner: Runner, options: CheckOptions) -> Request:
+    draws = posterior_draws(fit, options.replicates or replicate_count(fit.problem))
+    seed = fit.record.options.seed or 0
+    return Request(runner=runner, coefficients=draws, seed=seed, by=options.by, schedule=options.schedule)
 
 
 def run_checks(problem: Problem, request: Request) -> Checks:

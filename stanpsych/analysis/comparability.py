@@ -1,11 +1,22 @@
 """Refuse to compare likelihoods that are not of the same observations, measured in the same way."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.pointwise import scored_trials
+from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
+
+
+def check_comparable(fits: Mapping[str, Fit]) -> None:
+    (first_name, first), *others = fits.items()
+    for name, fit in others:
+        if reason := difference(first.problem, fit.problem):
+            raise InputError(f"{first_name} and {name} cannot be compared: {reason}.")
 
 
 def difference(one: Problem, other: Problem) -> str | None:

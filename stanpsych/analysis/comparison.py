@@ -1,7 +1,7 @@
-"""Compare fits by Pareto-smoothed leave-one-out cross-validation (Vehtari, Gelman & Gabry, 2017)."""
+"""Compare fits by cross-validation. Single trials are left out by Pareto smoothing (Vehtari, Gelman & Gabry, 2017)."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from stanpsych.analysis.comparability import difference
+from stanpsych.analysis.comparability import check_comparable
 from stanpsych.analysis.pointwise import pointwise_terms, scored_trials
 from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
@@ -28,6 +28,12 @@ class Comparison:
     """A row for each fit and observation, with its `elpd` and `pareto_k`."""
     notes: list[str]
 
+    def verdict(self) -> str:
+        best, second = self.table.iloc[0], self.table.iloc[1]
+        doubt = "" if self.table["reliable"].all() else " Some figures are UNRELIABLE."
+        lead = f"{-second['elpd_diff']:.1f} (se {second['se_diff']:.1f})"
+        return f"{best['fit']} predicts best, ahead of {second['fit']} by an elpd of {lead}.{doubt}"
+
     def __repr__(self) -> str:
         return "\n".join([self.table.to_string(index=False, float_format="{:.2f}".format), *self.notes])
 
@@ -37,10 +43,8 @@ class Comparison:
 
 
 def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
-    (first_name, first), *others = fits.items()
-    for name, fit in others:
-        if reason := difference(first.problem, fit.problem):
-            raise InputError(f"{first_name} and {name} cannot be compared: {reason}.")
+    check_comparable(fits)
+    first_name, first = next(iter(fits.items()))
     each = {}
     for name, fit in fits.items():
         each[name] = leave_one_out(pointwise_terms(fit.problem, runner, fit.coefficients()), runner.new_folder())
@@ -51,26 +55,68 @@ def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
     places = _places(first.problem, len(each[first_name]))
     by_person = "participant" in places and places["participant"].nunique() > 1
     cluster = places["participant"].factorize()[0] if by_person else np.arange(len(places))
-    elpd = np.array([loo["elpd"] for loo in each.values()])
-    gaps = elpd - elpd[elpd.sum(axis=1).argmax()]
-    table = pd.DataFrame(
-        {
-            "fit": list(fits),
-            "model": [fit.record.model for fit in fits.values()],
-            "elpd": elpd.sum(axis=1),
-            "se": [clustered_error(row, cluster) for row in elpd],
-            "elpd_diff": gaps.sum(axis=1),
-            "se_diff": [clustered_error(row, cluster) for row in gaps],
-            "p_loo": [(loo["lpd"] - loo["elpd"]).sum() for loo in each.values()],
-            "weight": stacking_weights(elpd),
-            "max_pareto_k": [loo["pareto_k"].max() for loo in each.values()],
-            "high_pareto_k": [loo["unreliable"].sum() for loo in each.values()],
-            "reliable": [fits[name].converged and not loo["unreliable"].any() for name, loo in each.items()],
-        }
-    ).sort_values("elpd", ascending=False, kind="stable", ignore_index=True)
+    effective = [(loo["lpd"] - loo["elpd"]).sum() for loo in each.values()]
+    table = _ranked(fits, each, cluster, {"p_loo": effective}, [fit.converged for fit in fits.values()])
     pointwise = pd.concat([places.assign(fit=name).join(loo[["elpd", "pareto_k"]]) for name, loo in each.items()])
-    notes = [*_conditions(fits, int(cluster.max()) + 1, by_person=by_person), *_warnings(fits, table, len(places))]
+    notes = _conditions(fits, int(cluster.max()) + 1, by_person=by_person)
+    notes += [f"UNRELIABLE: {name} has not converged." for name, fit in fits.items() if not fit.converged]
+    notes += [
+        f"UNRELIABLE: in {name}, {high:,} of {len(places):,} observations sway the fit too much to be left out without "
+        "refitting (high Pareto k), so its elpd is likely too high."
+        for name, high in zip(table["fit"], table["high_pareto_k"], strict=True)
+        if high
+    ]
     return Comparison(table=table, pointwise=pointwise.reset_index(drop=True), notes=notes)
+
+
+def compare_people(fits: Mapping[str, Fit], each: Mapping[str, pd.DataFrame]) -> Comparison:
+    """From each fit's held-out people, who are in the same order and folds for all."""
+    folds = {name: people.groupby("fold").first() for name, people in each.items()}
+    errors = [np.linalg.norm(own["fold_mc_se"]) for own in folds.values()]
+    count, first = len(next(iter(each.values()))), next(iter(folds.values()))
+    table = _ranked(fits, each, np.arange(count), {"mc_se": errors}, [own["converged"].all() for own in folds.values()])
+    columns = ["fit", "participant", "fold", "elpd", "mc_se", "pareto_k", "converged"]
+    pointwise = pd.concat([people.assign(fit=name)[columns] for name, people in each.items()], ignore_index=True)
+    notes = [
+        f"elpd is how well each of {count:,} people's trials are predicted by a fit that never saw that person, in "
+        f"{len(first)} folds. Higher is better. The weights are by stacking.",
+        "se is over people. mc_se is the Monte Carlo error, of the refits and of integrating over a new person.",
+    ]
+    for name, people in each.items():
+        if unconverged := (~folds[name]["converged"]).sum():
+            notes.append(f"UNRELIABLE: {unconverged} of the {len(first)} refits of {name} did not converge.")
+        if high := people["unreliable"].sum():
+            notes.append(
+                f"UNRELIABLE: in {name}, a few draws dominate the integral for {high:,} of {count:,} people "
+                "(high Pareto k), so its elpd and mc_se are likely too low."
+            )
+    return Comparison(table=table, pointwise=pointwise, notes=notes)
+
+
+def _ranked(
+    fits: Mapping[str, Fit],
+    each: Mapping[str, pd.DataFrame],
+    cluster: np.ndarray,
+    more: Mapping[str, object],
+    converged: Sequence[bool | np.bool_],
+) -> pd.DataFrame:
+    elpd = np.array([terms["elpd"] for terms in each.values()])
+    gaps = elpd - elpd[elpd.sum(axis=1).argmax()]
+    high = np.array([terms["unreliable"].sum() for terms in each.values()])
+    columns = {
+        "fit": list(fits),
+        "model": [fit.record.model for fit in fits.values()],
+        "elpd": elpd.sum(axis=1),
+        "se": [clustered_error(row, cluster) for row in elpd],
+        "elpd_diff": gaps.sum(axis=1),
+        "se_diff": [clustered_error(row, cluster) for row in gaps],
+        **more,
+        "weight": stacking_weights(elpd),
+        "max_pareto_k": [terms["pareto_k"].max() for terms in each.values()],
+        "high_pareto_k": high,
+        "reliable": np.array(converged) & (high == 0),
+    }
+    return pd.DataFrame(columns).sort_values("elpd", ascending=False, kind="stable", ignore_index=True)
 
 
 def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
@@ -163,13 +209,3 @@ def _conditions(fits: Mapping[str, Fit], clusters: int, *, by_person: bool) -> l
         rough = " With so few, they are rough." if clusters < 10 else ""
         return [*notes, f"Standard errors are clustered by person ({clusters:,} people).{rough}"]
     return [*notes, "Standard errors treat the observations as independent, and are not clustered by person."]
-
-
-def _warnings(fits: Mapping[str, Fit], table: pd.DataFrame, count: int) -> list[str]:
-    notes = [f"UNRELIABLE: {name} has not converged." for name, fit in fits.items() if not fit.converged]
-    return notes + [
-        f"UNRELIABLE: in {name}, {high:,} of {count:,} observations sway the fit too much to be left out without "
-        "refitting (high Pareto k), so its elpd is likely too high."
-        for name, high in zip(table["fit"], table["high_pareto_k"], strict=True)
-        if high
-    ]

@@ -35,7 +35,7 @@ def pointwise_terms(problem: Problem, runner: Runner, coefficients: Values) -> I
         for piece in program_quantities(problem, runner, coefficients, 1):
             yield np.hstack([piece[name].reshape(len(piece[name]), -1) for name in names])
         return
-    done, scored, in_data_units = 0, scored_trials(problem), _log_jacobians(problem)
+    done, scored, in_data_units = 0, scored_trials(problem), log_jacobians(problem)
     for terms in log_likelihoods(problem, runner, coefficients):
         if problem.specification.has_guessers:
             terms = _given_the_rest(problem, terms, _guesser_rates(problem, coefficients)[done : done + len(terms)])
@@ -81,7 +81,7 @@ def _guessing_terms(problem: TrialProblem) -> np.ndarray:
     return np.asarray(np.log(densities / data["noise_inside"]))
 
 
-def _log_jacobians(problem: TrialProblem) -> np.ndarray | float:
+def log_jacobians(problem: TrialProblem) -> np.ndarray | float:
     """A model that scales its response gives densities in its own units."""
     model, scales = problem.design.model, problem.specification.scales
     continuous = [name for name, column in model.columns("response").items() if not column.discrete]

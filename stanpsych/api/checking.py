@@ -2,17 +2,18 @@
 
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stanpsych.analysis.checks import Checks, posterior_draws, replicate_count, run_checks
+from stanpsych.analysis.checks import Checks, posterior_request, replicate_count, run_checks
 from stanpsych.analysis.comparison import Comparison, compare_fits
 from stanpsych.analysis.evidence import Request, UserStatistic
 from stanpsych.analysis.sensitivity import power_scaling
-from stanpsych.atomic import check_writable
+from stanpsych.atomic import check_writable, write_text
 from stanpsych.errors import InputError
 from stanpsych.fitting.folder import RECORD, read_record
 from stanpsych.fitting.posing import pose
@@ -21,10 +22,10 @@ from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit, FitLike
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.catalogue import ModelLike
-from stanpsych.options import CheckOptions, ProblemOptions
-from stanpsych.report.files import write_report, write_text
-from stanpsych.stan.generate import Values
-from stanpsych.stan.runner import Runner, available_cores
+from stanpsych.options import CheckOptions, CompareOptions, ProblemOptions, RunOptions
+from stanpsych.paths import available_cores
+from stanpsych.report.files import write_report
+from stanpsych.stan.runner import Runner
 from stanpsych.tables.read import DataLike
 
 _MOST_CORES = 4
@@ -45,9 +46,8 @@ def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None
     """
     checked, result = CheckOptions.of(**options), Fit.open(fit)
     folder = out if out is not None or isinstance(fit, Fit) else fit
-    draws = posterior_draws(result, checked.replicates or replicate_count(result.problem))
     with _runner(result.record.options.cores) as runner:
-        request = _request(runner, draws, result.record.options.seed or 0, checked, statistics)
+        request = replace(posterior_request(result, runner, checked), statistics=_named(statistics))
         if folder is None:
             return run_checks(result.problem, request)
         folder = Path(folder).expanduser()
@@ -84,7 +84,7 @@ def check_prior(
     **options: Any,
 ) -> Checks:
     """Prior predictive checks, with the options of `fit` and `check`. `out` is an .html file for their page."""
-    checked = CheckOptions.of(**{name: options.pop(name) for name in CheckOptions.model_fields if name in options})
+    checked = CheckOptions.taken_from(options)
     if out is not None:
         if (out := Path(out).expanduser()).suffix != ".html":
             raise InputError(f"The page needs a name that ends in .html, not {out}.")
@@ -95,7 +95,8 @@ def check_prior(
     seed = secrets.randbelow(2**31) if seed is None else seed
     draws = prior_coefficients(problem, checked.replicates or replicate_count(problem), np.random.default_rng(seed))
     with _runner() as runner:
-        checks = run_checks(problem, _request(runner, draws, seed, checked, statistics, from_prior=True))
+        request = Request(runner=runner, coefficients=draws, seed=seed, by=checked.by, schedule=checked.schedule)
+        checks = run_checks(problem, replace(request, from_prior=True, statistics=_named(statistics)))
     if out is not None:
         from stanpsych.report.page import prior_page
 
@@ -103,21 +104,11 @@ def check_prior(
     return checks
 
 
-def _request(
-    runner: Runner, draws: Values, seed: int, options: CheckOptions, statistics: Statistics, *, from_prior: bool = False
-) -> Request:
+def _named(statistics: Statistics) -> Mapping[str, UserStatistic]:
     named = {getattr(statistics, "__name__", "statistic"): statistics} if callable(statistics) else statistics or {}
     if not isinstance(named, Mapping) or not all(map(callable, named.values())):
         raise InputError('`statistics` is a function of a DataFrame of trials, or several as {"name": function}.')
-    return Request(
-        runner=runner,
-        coefficients=draws,
-        seed=seed,
-        from_prior=from_prior,
-        by=options.by,
-        schedule=options.schedule,
-        statistics=named,
-    )
+    return named
 
 
 def sensitivity(fit: FitLike) -> pd.DataFrame:
@@ -133,14 +124,26 @@ def _with_priors(problem: Problem, need: str) -> TrialProblem:
     return problem
 
 
-def compare(*fits: FitLike | Mapping[str, FitLike]) -> Comparison:
-    """Compare fits of the same trials by leave-one-out cross-validation. To name them, pass one mapping."""
-    named: dict[str, Fit] = {}
+def compare(*fits: FitLike | Mapping[str, FitLike], out: str | Path | None = None, **options: Any) -> Comparison:
+    """Compare fits of the same trials by cross-validation. To name them, pass one mapping.
+
+    `by="participant"` holds out whole people and refits. It takes `folds`, `seed` and the options of `run`, and keeps
+    its refits' results in `out` if that is given.
+    """
+    running, checked = RunOptions.taken_from(options), CompareOptions.of(**options)
+    named: dict[str, FitLike] = {}
     for given in fits:
         own = given.record.model if isinstance(given, Fit) else str(given)
         for name, fit in given.items() if isinstance(given, Mapping) else [(own, given)]:
-            named[f"{name} ({len(named) + 1})" if name in named else name] = Fit.open(fit)
+            named[f"{name} ({len(named) + 1})" if name in named else name] = fit
     if len(named) < 2:
         raise InputError("A comparison needs at least two fits.")
-    with _runner() as runner:
-        return compare_fits(named, runner)
+    if checked.by == "participant":
+        from stanpsych.api.pipelines import compare_by_participant
+
+        study = compare_by_participant(named, checked, running, out)
+        return Comparison(table=study.table, pointwise=study.tables["pointwise"], notes=study.notes[1:])
+    for name in [*["out"][: out is not None], *checked.changes(), *running.changes().keys() - {"cores"}]:
+        raise InputError(f"--{name} is for --by participant.")
+    with _runner(running.cores) as runner:
+        return compare_fits({name: Fit.open(fit) for name, fit in named.items()}, runner)

@@ -7,7 +7,7 @@ from stanpsych.errors import InputError, suggest
 from stanpsych.model.catalogue import ModelLike, find_model, model_files
 from stanpsych.model.description import describe_model
 from stanpsych.model.file import read_model
-from stanpsych.paths import DATA, cache_folder
+from stanpsych.paths import DATA, available_cores, cache_folder
 
 
 def models() -> dict[str, str]:
@@ -40,7 +40,6 @@ def doctor(*, install: bool = False) -> str:
     from importlib.metadata import version
 
     from stanpsych.stan.build import builds_folder, compiler_flags
-    from stanpsych.stan.runner import available_cores
     from stanpsych.stan.toolchain import find_toolchain, install_prefix, toolchain, users_toolchains
 
     tools = toolchain() if install else find_toolchain()

@@ -16,6 +16,9 @@ DataFiles = Annotated[
     Parameter(help="One or more data files, or a folder.", negative=(), consume_multiple=True, show_default=False),
 ]
 FitFolder = Annotated[Path, Parameter(help="A saved fit.")]
+StudyFolder = Annotated[
+    Path | None, Parameter(help="A folder for the tables, figures and report. With it, a stopped run resumes.")
+]
 Overwrite = Annotated[bool, Parameter(help="Replace what an earlier run wrote there.")]
 
 

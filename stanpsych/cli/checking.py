@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import stanpsych
-from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, with_options
+from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, StudyFolder, with_options
 
 
 @with_options("CheckOptions")
@@ -38,9 +38,16 @@ def check_prior(
     print(checks.verdict(), file=sys.stderr)
 
 
-def compare(folders: Annotated[list[Path], Parameter(help="Two or more fits of the same trials.")], /) -> None:
-    """Compare fits by how well they predict left-out trials."""
-    comparison = stanpsych.compare(*folders)
+@with_options("CompareOptions", "RunOptions")
+def compare(
+    folders: Annotated[list[Path], Parameter(help="Two or more fits of the same trials.")],
+    /,
+    *,
+    out: StudyFolder = None,
+    **options: Any,
+) -> None:
+    """Compare fits by how well they predict left-out trials, or left-out people."""
+    comparison = stanpsych.compare(*folders, out=out, **options)
     print(comparison.table.to_string(index=False, float_format="{:.2f}".format))
     print(*comparison.notes, sep="\n", file=sys.stderr)
 

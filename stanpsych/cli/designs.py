@@ -1,13 +1,12 @@
 """The commands that report effects, contrasts, predictions and contaminants."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, with_options
-from stanpsych.cli.output import print_table
+from stanpsych.cli.output import print_table, write_table
 from stanpsych.cli.simulating import Schedule
 
 if TYPE_CHECKING:
@@ -18,12 +17,7 @@ AsCsv = Annotated[bool, Parameter(help="Print CSV, with every digit.")]
 
 
 def _print(table: "pd.DataFrame", *, csv: bool) -> None:
-    from stanpsych.tables.csv_text import write_csv
-
-    if csv:
-        write_csv(table, sys.stdout)
-    else:
-        print_table(table)
+    (write_table if csv else print_table)(table)
 
 
 def effects(fit: FitFolder, /, *, csv: AsCsv = False) -> None:

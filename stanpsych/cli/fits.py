@@ -1,6 +1,5 @@
 """The commands that take a model and data."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,9 +7,8 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, ModelName, Overwrite, with_options
-from stanpsych.cli.output import print_table
+from stanpsych.cli.output import STATUS, print_table, write_table
 
-NOT_CONVERGED = 3
 # A whole program may need none.
 NO_FILES: list[Path] = []
 
@@ -29,15 +27,13 @@ def fit(
     """Fit a model to data. `stanpsych fit MODEL --help` describes the model."""
     result = stanpsych.fit(model, data, out=out, overwrite=overwrite, report=not no_report, **options)
     print_table(result.headline())
-    return 0 if result.converged else NOT_CONVERGED
+    return STATUS["done" if result.converged else "not converged"]
 
 
 @with_options("ReadOptions")
 def read(model: ModelName, data: DataFiles = NO_FILES, /, **options: Any) -> None:
     """Print the trials as CSV, under the model's column names."""
-    from stanpsych.tables.csv_text import write_csv
-
-    write_csv(stanpsych.read(model, data, **options), sys.stdout)
+    write_table(stanpsych.read(model, data, **options))
 
 
 @with_options("ReadOptions", "ModelOptions")

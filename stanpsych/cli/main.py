@@ -1,5 +1,6 @@
 """The `stanpsych` command. Exit status: 0 done; 2 bad input or usage; 3 saved but not converged; 1 anything else."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,7 +9,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import stanpsych
-from stanpsych.cli import authoring, checking, designs, eliciting, fits, setup, simulating
+from stanpsych.cli import authoring, checking, designs, eliciting, fits, pipelines, setup, simulating
 from stanpsych.cli.arguments import add_flags
 
 COMMANDS: tuple[Callable[..., int | None], ...] = (
@@ -22,6 +23,10 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     designs.contrast,
     designs.predict,
     designs.contaminants,
+    pipelines.run,
+    pipelines.toml,
+    pipelines.recover,
+    pipelines.calibrate,
     fits.read,
     fits.code,
     simulating.simulate,
@@ -31,6 +36,7 @@ COMMANDS: tuple[Callable[..., int | None], ...] = (
     authoring.new,
     authoring.verify,
     setup.example,
+    pipelines.published,
     setup.doctor,
 )
 _INTERRUPTED = 130
@@ -73,5 +79,7 @@ def run(words: Sequence[str]) -> int:
 def main() -> None:
     # The chains have the cores, and our own matrices are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make a great many objects and no garbage, and collecting as usual would add a fifth to their time.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))

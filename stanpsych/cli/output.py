@@ -1,9 +1,26 @@
 """Results, on standard output."""
 
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from stanpsych.atomic import replacing_file
 
 if TYPE_CHECKING:
     import pandas as pd
+
+STATUS = {"done": 0, "not converged": 3, "failed": 1}
+
+
+def write_table(table: "pd.DataFrame", path: Path | None = None) -> None:
+    """As CSV, with every digit."""
+    from stanpsych.tables.csv_text import write_csv
+
+    if path is None:
+        write_csv(table, sys.stdout)
+        return
+    with replacing_file(path) as staging:
+        write_csv(table, staging)
 
 
 def print_table(table: "pd.DataFrame") -> None:

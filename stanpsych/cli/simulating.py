@@ -1,17 +1,14 @@
 """The commands that run a model forwards."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import stanpsych
-from stanpsych.atomic import check_new_file, replacing_file
+from stanpsych.atomic import check_new_file
 from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, Overwrite, with_options
-
-if TYPE_CHECKING:
-    import pandas as pd
+from stanpsych.cli.output import write_table
 
 OutFile = Annotated[Path | None, Parameter(help="A new CSV file. Default: standard output.")]
 Design = Annotated[Path | None, Parameter(help="A file of trials. Any responses in it are replaced.")]
@@ -40,8 +37,8 @@ def simulate(
         check_new_file(path, overwrite=overwrite)
     trials, values = stanpsych.simulate(model, design=design, schedule=schedule, with_truth=True, **options)
     if truth:
-        _write(values, truth)
-    _write(trials, out)
+        write_table(values, truth)
+    write_table(trials, out)
 
 
 @with_options("ValueOptions", "ModelOptions", "ReadOptions")
@@ -55,7 +52,7 @@ def loglik(
 ) -> None:
     """Print the total log-likelihood at given values."""
     if pointwise:
-        _write(stanpsych.loglik(model, data, pointwise=True, **options), None)
+        write_table(stanpsych.loglik(model, data, pointwise=True, **options), None)
     else:
         print(f"{stanpsych.loglik(model, data, **options):.6f}")
 
@@ -71,14 +68,4 @@ def trace(
     """Tabulate a fitted learner's states, prediction errors and choice probabilities, trial by trial."""
     if out:
         check_new_file(out, overwrite=overwrite)
-    _write(stanpsych.trace(fit, draws=draws), out)
-
-
-def _write(table: "pd.DataFrame", path: Path | None) -> None:
-    from stanpsych.tables.csv_text import write_csv
-
-    if path is None:
-        write_csv(table, sys.stdout)
-        return
-    with replacing_file(path) as staging:
-        write_csv(table, staging)
+    write_table(stanpsych.trace(fit, draws=draws), out)

@@ -65,8 +65,10 @@ def program_again(
 def _from_variables(whole: WholeProgram, data: Any) -> Inputs:
     given, files = read_variables(data)
     title = listed(files, 2, "") or "The data"
-    for name in given.keys() & whole.supplied({}).keys():
-        raise InputError(f"{title}: '{name}' comes from the header and the options, so the data cannot set it.")
+    for name in given.keys() & (supplied := whole.supplied(given)).keys():
+        # A fit's own data.json repeats them.
+        if not np.array_equal(np.array(given.pop(name), float), supplied[name], equal_nan=True):
+            raise InputError(f"{title}: '{name}' comes from the header and the options, so the data cannot set it.")
     variables = conform(given, whole.wanted, title)
     dimensions = {name for entry in whole.specification.model.header.parameters.values() for name in entry.dims}
     labels = {}

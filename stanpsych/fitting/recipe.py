@@ -8,11 +8,14 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from threadpoolctl import ThreadpoolController
 
 from stanpsych.console import note
 from stanpsych.fitting.diagnostics import (
@@ -65,8 +68,10 @@ def fit_problem(problem: Problem, options: FitOptions, timings: dict[str, float]
         options = options.model_copy(update={"seed": secrets.randbelow(2**31)})
     with _timed(timings, "compiling"):
         program = build(problem.source)
-    with _timed(timings, "sampling"):
+    # Threads would compete with the chains, and their number would change the rounding, and so the draws.
+    with _timed(timings, "sampling"), _thread_pools().limit(limits=1):
         done = _sample_parts(problem, program, options)
+    timings["of_which_warmup"] = round(timings["sampling"] * fmean(part.run.warmup_share for part in done), 3)
     with _timed(timings, "summarising"):
         whole = done[0] if len(done) == 1 else _side_by_side(problem, done)
         summary = in_reading_order(summarise(whole.estimates, whole.mixing))
@@ -89,6 +94,11 @@ def fit_problem(problem: Problem, options: FitOptions, timings: dict[str, float]
         timings=timings,
     )
     return Fit.of(problem, record, tree, summary, whole.data, whole.last_points)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from stanpsych.analysis.checks import Checks, run_checks
 from stanpsych.analysis.evidence import Request
 from stanpsych.analysis.sensitivity import power_scaling
-from stanpsych.atomic import replacing_file
+from stanpsych.atomic import write_text
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.build import build
@@ -48,8 +48,3 @@ def checks_text(checks: Checks) -> str:
     }
     write_csv(checks.table.assign(**rounded), text := io.StringIO())
     return text.getvalue()
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing_file(path) as staging:
-        staging.write_text(text, "utf-8", newline="")

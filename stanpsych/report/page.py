@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-import jinja2
 import matplotlib as mpl
 import pandas as pd
 
@@ -26,6 +25,7 @@ from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.report import tables
 from stanpsych.report.gallery import pictures_of_checks, pictures_of_estimates, pictures_of_sampling
+from stanpsych.report.html import render
 from stanpsych.report.methods import methods
 from stanpsych.report.style import STYLE, Picture
 
@@ -71,14 +71,8 @@ def prior_page(problem: Problem, checks: Checks) -> str:
 
 
 def _render(template: str, problem: Problem, checks: Checks, **values: Any) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("stanpsych.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template(template).render(
+    return render(
+        template,
         model=problem.specification.model,
         reading=problem.reading,
         # The page is for sending on, so it does not show where the files were kept.
@@ -94,10 +88,10 @@ def _render(template: str, problem: Problem, checks: Checks, **values: Any) -> s
 
 
 def _images(pictures: Iterable[Picture]) -> list[Image]:
-    return [_image(picture) for picture in pictures if picture.in_report]
+    return [image_of(picture) for picture in pictures if picture.in_report]
 
 
-def _image(picture: Picture) -> Image:
+def image_of(picture: Picture) -> Image:
     """An SVG inside an `img` can run nothing. Its text is left to the browser, which has fonts for any language."""
     text = io.StringIO()
     with mpl.rc_context(STYLE | {"svg.fonttype": "none", "svg.hashsalt": "stanpsych"}), warnings.catch_warnings():

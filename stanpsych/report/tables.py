@@ -1,6 +1,6 @@
 """The report's tables, as text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -46,6 +46,13 @@ def _table(title: str, cells: pd.DataFrame, words: int, file: str, marked: pd.Se
         left_off=f"{file} has the other {len(cells) - len(shown):,} rows." if len(cells) > len(shown) else "",
         folded=len(cells) > _MOST_OPEN_ROWS,
     )
+
+
+def plain_table(title: str, table: pd.DataFrame) -> Table:
+    """Any table, with its columns of text first as they usually are."""
+    numeric = [pd.api.types.is_float_dtype(table[name]) or pd.api.types.is_integer_dtype(table[name]) for name in table]
+    cells = {name: table[name].map(number if own else str) for name, own in zip(table, numeric, strict=True)}
+    return replace(_table(title, pd.DataFrame(cells), numeric.index(True), "The CSV file"), folded=len(table) > 60)
 
 
 def _interval(rows: pd.DataFrame) -> pd.Series:

@@ -145,12 +145,12 @@ class Chains:
                 )
                 raise StanError(f"Chain {number} failed: {cause}") from error
         coordinates, positions, gradients = (
-            _read_geometry(run.diagnostic_files[0])
+            _read_geometry(run.diagnostic_files[0], iterations)
             if geometry and run.diagnostic_files
             else ([], np.empty(0), np.empty(0))
         )
         stretch = Stretch(
-            draws=read_output(run.csv_files[0]),
+            draws=read_output(run.csv_files[0], iterations),
             coordinates=coordinates,
             positions=positions,
             gradients=gradients,
@@ -159,9 +159,9 @@ class Chains:
         return stretch
 
 
-def _read_geometry(path: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _read_geometry(path: str, rows: int) -> tuple[list[str], np.ndarray, np.ndarray]:
     """After the sampler's own columns, a diagnostic file has positions, momenta and gradients."""
-    header, table = read_table(path)
+    header, table = read_table(path, rows)
     names = [name.split(".")[0] for name in header.strip().split(",") if not name.endswith("__")]
     positions, _, gradients = np.split(table[:, table.shape[1] - len(names) :], 3, axis=1)
     return names[: positions.shape[1]], positions, gradients

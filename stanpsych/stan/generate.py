@@ -60,7 +60,7 @@ def generate(
             *(at_draws if len(names) > 1 else without_parameters),
             allow_exceptions=allow_failures,
         )
-        values = read_output(folder / "out.csv")
+        values = read_output(folder / "out.csv", len(rows))
         shutil.rmtree(folder)
         return values
 
@@ -100,15 +100,17 @@ def run_binary(program: Program, *words: str, allow_exceptions: bool = False) ->
         raise StanError(explain_failure(done.stdout, program.source))
 
 
-def read_table(path: str | Path) -> tuple[str, np.ndarray]:
-    """The header and the numbers of one of CmdStan's CSV files."""
+def read_table(path: str | Path, rows: int) -> tuple[str, np.ndarray]:
+    """The header and the numbers of one of CmdStan's CSV files. It reports no failure to write them."""
     with Path(path).open(encoding="utf-8", errors="replace") as file:
-        header = next(line for line in file if not line.startswith("#"))
-        return header, np.loadtxt(file, delimiter=",", ndmin=2)
+        lines = [line for line in file if line.endswith("\n") and not line.startswith(("#", "\n"))]
+    if len(lines) != 1 + rows:
+        raise StanError(f"Stan's output is cut short. Is the disk that holds {Path(path).parents[2]} full?")
+    return lines[0], np.loadtxt(lines[1:], delimiter=",", ndmin=2)
 
 
-def read_output(path: str | Path) -> Values:
-    header, table = read_table(path)
+def read_output(path: str | Path, rows: int) -> Values:
+    header, table = read_table(path, rows)
     return dict(stanio.stan_variables(stanio.parse_header(header), table, object=False))
 
 

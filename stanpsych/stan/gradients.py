@@ -16,6 +16,6 @@ def gradients(runner: Runner, program: Program, data: Data, points: Values) -> V
         *("data", f"file={runner.write_json(data)}", "output", f"file={output}"),
         *("log_prob", f"unconstrained_params={runner.write_json({'params_r': np.hstack(blocks)})}"),
     )
-    slopes = read_table(output)[1][:, 1:]
+    slopes = read_table(output, len(blocks[0]))[1][:, 1:]
     edges = np.cumsum([block.shape[1] for block in blocks])[:-1]
     return dict(zip(program.parameters, np.hsplit(slopes, edges), strict=True))

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
@@ -15,17 +14,13 @@ import psutil
 import stanio
 
 from stanpsych.errors import StanpsychError
+from stanpsych.paths import available_cores
 
 type Data = Mapping[str, Any]
 
 
 class StanError(StanpsychError):
     """A compiled program failed."""
-
-
-def available_cores() -> int:
-    """Those that this process may use, which on a cluster are fewer than the node has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runner:

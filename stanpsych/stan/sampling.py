@@ -1,5 +1,6 @@
 """Draw until the fit has converged or the budget of iterations is spent."""
 
+import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -34,6 +35,8 @@ class Run:
     gradients: int
     step_size: float
     metric: str
+    warmup_share: float
+    """Of its time."""
 
 
 def planned_iterations(options: SamplerOptions) -> int:
@@ -87,7 +90,9 @@ def sample(
     has_mixed: Callable[[Values], bool],
     unreported: Collection[str] = (),
 ) -> Run:
+    began = time.perf_counter()
     warm_up(chains, options.warmup, options.adapt_delta, recentre, jump)
+    warm = time.perf_counter()
     meter.count_divergences(0)
     count, budget = options.chains, max(options.max_draws or 16 * options.draws, options.draws)
     collected, goal = _Collected(max(options.draws, _FEWEST_KEPT), unreported), options.draws
@@ -131,6 +136,7 @@ def sample(
         gradients=chains.gradient_count,
         step_size=chains.step_size,
         metric="dense" if np.ndim(chains.metric) == 2 else "diagonal",  # type: ignore[arg-type]
+        warmup_share=(warm - began) / (time.perf_counter() - began),
     )
 
 

@@ -1,5 +1,6 @@
 """Simulate a data set through a model file's own functions: from given values, from the prior or from a fit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,6 +45,9 @@ class Simulation:
     """As a user's file would hold them."""
     truth: pd.DataFrame
     """A `value` under the same `parameter`, `level` and `label` as in a fit's summary."""
+    problem: TrialProblem | None = None
+    """For a distribution or a learner: the same trials as they were made, and the draw that made them."""
+    coefficients: Values | None = None
 
 
 def simulate_model(
@@ -80,7 +84,7 @@ def simulate_model(
     if problem.design.contaminant_scale and not options.contaminant_scale and given.get(CONTAMINANT_RATE) != 0:
         problem = _with_natural_contaminant_scale(problem, coefficients, rng)
     truth = _given_truth(problem, coefficients, given) if given else true_values(problem, coefficients)
-    return Simulation(trials=_as_file(problem, respond(problem, coefficients, schedule, rng), options), truth=truth)
+    return _simulation(problem, coefficients, truth, schedule, options, rng)
 
 
 def simulate_fit(
@@ -109,8 +113,23 @@ def simulate_fit(
     chosen = rng.integers(len(next(iter(draws.values()))))
     coefficients = {name: values[[chosen]] for name, values in draws.items() if name != "guesser_probability"}
     coefficients = for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
-    table = respond(problem, coefficients, schedule, rng)
-    return Simulation(trials=_as_file(problem, table, options), truth=true_values(problem, coefficients))
+    return _simulation(problem, coefficients, true_values(problem, coefficients), schedule, options, rng)
+
+
+def _simulation(
+    problem: TrialProblem,
+    coefficients: Values,
+    truth: pd.DataFrame,
+    schedule: ScheduleLike | None,
+    options: SimulateOptions,
+    rng: np.random.Generator,
+) -> Simulation:
+    old = _old_payoffs(problem)
+    table = respond(problem, coefficients, schedule, rng, without=old)
+    if lost := [name for name in old if name not in table]:
+        note(f"Left out, since they went with the old choices: {listed(lost)}.")
+    trials = _as_file(problem, table, options)
+    return Simulation(trials=trials, truth=truth, problem=problem.on(table), coefficients=coefficients)
 
 
 def read_design_for(
@@ -131,7 +150,12 @@ def problem_without_responses(specification: Specification, trials: Trials, opti
 
 
 def respond(
-    problem: TrialProblem, coefficients: Values, schedule: ScheduleLike | None, rng: np.random.Generator
+    problem: TrialProblem,
+    coefficients: Values,
+    schedule: ScheduleLike | None,
+    rng: np.random.Generator,
+    *,
+    without: Sequence[str] = (),
 ) -> pd.DataFrame:
     """The problem's trials with new responses and outcomes for one draw, coded as `Trials.table` is."""
     model, seed = problem.design.model, int(rng.integers(2**31))
@@ -139,14 +163,17 @@ def respond(
         if model.kind == "learner":
             deals = deals_for(problem, schedule, seed)
             note(deals.description)
+            deals = deals.one_each(rng) if deals.parts else deals
             drawn = joined(plays(problem, runner, coefficients, deals, seed=seed, outcomes=True))
+            choices = drawn[str(model.response("choice"))][0].astype(int)
+            drawn |= {name: values[None] for name, values in deals.parts_of(choices, **problem.layout.place).items()}
         else:
             drawn = joined(replicates(problem, runner, coefficients, seed=seed))
     for name, values in drawn.items():
         for value in values[~np.isfinite(values)]:
             raise InputError(f"{model.path}: at these values, {model.prefix}_rng gave {value} for '{name}'.")
     whole = [name for name, column in model.columns().items() if column.discrete]
-    return problem.trials.table.assign(
+    return problem.trials.table.drop(columns=list(without)).assign(
         **{name: values[0].round().astype(np.int64) if name in whole else values[0] for name, values in drawn.items()}
     )
 
@@ -228,10 +255,7 @@ def _old_payoffs(problem: TrialProblem) -> list[str]:
     model = problem.design.model
     others = [name for name in problem.trials.table if name not in (*model.columns(), *problem.design.predictors)]
     payoffs = [name for name in others if any(is_named_as(str(name), kind) for kind in ("win", "loss", "net"))]
-    if not (payoffs and model.columns("outcome")):
-        return []
-    note(f"Left out, since they went with the old choices: {listed(payoffs)}.")
-    return list(map(str, payoffs))
+    return list(map(str, payoffs)) if model.columns("outcome") else []
 
 
 def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOptions) -> pd.DataFrame:
@@ -241,7 +265,7 @@ def _as_file(problem: TrialProblem, table: pd.DataFrame, options: SimulateOption
     could_count_from_zero = choice and problem.design.options[0] == "1" and table[choice].max() < last
     if "scored" in table and table["scored"].all() and not could_count_from_zero:
         table = table.drop(columns="scored")
-    table = problem.design.with_names(table).drop(columns=_old_payoffs(problem))
+    table = problem.design.with_names(table)
     for name, column in model.columns("response", "outcome").items():
         if not column.discrete:
             rounded = options.decimals is not None and column.role == "response"

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+_LABELS = ("participant", "session", "parameter", "level", "label", "fit", "model", "simulated", "fitted", "problem")
 _SIGNED_NUMBER = re.compile(r"[+-][0-9]+(?:\.[0-9]+)?")
 
 
@@ -60,3 +61,9 @@ def read_csv_back(path: str | Path | TextIO, text_columns: Collection[str] = ())
             escaped = {text: unescape(text) for text in column.dropna().unique() if text.startswith("'")}
             frame[name] = column.replace(escaped)
     return frame
+
+
+def read_results(path: Path) -> pd.DataFrame:
+    """A table of a study or a comparison, in which an empty label is text too."""
+    table = read_csv_back(path, _LABELS)
+    return table.fillna({name: "" for name in _LABELS if name in table})

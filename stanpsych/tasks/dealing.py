@@ -1,13 +1,14 @@
 """Choose the payoffs that each session faces when a learner plays it afresh."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
+from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tasks.schedules import BUILT_IN, Schedule, ScheduleLike, read_schedule
 
 GAMBLING = "gambling"
@@ -24,6 +25,20 @@ class Deals:
     ranges: np.ndarray
     """For each session: its first and last deal, from 1."""
     description: str
+    parts: dict[str, np.ndarray]
+    """As `cards`: the wins and losses behind a net outcome, if they are known. Other models need them apart."""
+
+    def one_each(self, rng: np.random.Generator) -> "Deals":
+        """Choose each session's deal now, where otherwise the program would."""
+        chosen = rng.integers(self.ranges[:, 0], self.ranges[:, 1], endpoint=True)
+        return replace(self, ranges=np.column_stack([chosen, chosen]))
+
+    def parts_of(self, choices: np.ndarray, *, row: np.ndarray, step: np.ndarray) -> dict[str, np.ndarray]:
+        """For each trial, given its session's `row`, which has one deal. Choices count from 1."""
+        own = self.ranges[row, 0] - 1
+        taken = pd.Series(choices).groupby([row, choices]).cumcount().to_numpy()
+        card = np.where(self.by_trial[own], step, taken)
+        return {name: whole_if_possible(cards[own, choices - 1, card]) for name, cards in self.parts.items()}
 
 
 def deal(
@@ -46,17 +61,21 @@ def deal(
     )
     distinct = {id(one): one for one in chosen}
     uses = Counter(map(id, chosen))
+    parts = list(chosen[0].parts) if all(one.parts for one in distinct.values()) else []
     piles, ranges = [], {}
     by_trial: list[int] = []
     for key, one in distinct.items():
         # With far more deals than sessions, two people seldom get the same luck.
         count = min(max(_RANDOM_DEALS, 4 * uses[key]), 2000) if one.is_random else 1
-        piles.append(one.outcomes.to_numpy(float)[one.deal(count, length, rng)])
+        values = np.column_stack([one.outcomes.to_numpy(float), *(one.parts[name] for name in parts)])
+        piles.append(values[one.deal(count, length, rng)])
         ranges[key] = (len(by_trial) + 1, len(by_trial) + count)
         by_trial += [int(one.by_trial)] * count
     names = Counter(one.name for one in chosen)
+    cards = dict(zip([*model.columns("outcome"), *parts], np.moveaxis(np.concatenate(piles), -1, 0), strict=True))
     return Deals(
-        cards=dict(zip(model.columns("outcome"), np.moveaxis(np.concatenate(piles), -1, 0), strict=True)),
+        cards={name: cards[name] for name in model.columns("outcome")},
+        parts={name: cards[name] for name in parts},
         by_trial=np.array(by_trial),
         ranges=np.array([ranges[id(one)] for one in chosen]),
         description="Payoffs: "

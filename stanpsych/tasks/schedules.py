@@ -1,6 +1,6 @@
 """Payoff schedules: what each option would pay, so that a learner can play the task."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +37,8 @@ class Schedule:
     """An option's cards that share a value other than 0 come in random order."""
     by_trial: bool
     """Positions are trials, and a row holds until the next. Otherwise they count an option's cards, and repeat."""
+    parts: dict[str, np.ndarray] = field(default_factory=dict)
+    """The win and loss behind a net outcome, where the table gives them."""
 
     @property
     def is_random(self) -> bool:
@@ -129,6 +131,7 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
         weight=weight,
         shuffle=cells.numbers("shuffle") if "shuffle" in cells else np.zeros(len(cells)),
         by_trial=counter == "trial",
+        parts=_parts(cells) if any(name not in cells for name in model.columns("outcome")) else {},
     )
 
 
@@ -160,7 +163,11 @@ def _outcome(cells: Cells, model: Model, name: str) -> np.ndarray:
         )
     if "win" not in cells or "loss" not in cells:
         raise InputError(f"{cells.title} needs a column '{name}', or both 'win' and 'loss'.")
-    return cells.numbers("win") + read_losses(cells, "loss", everything, None)[0]
+    return np.sum(list(_parts(cells).values()), axis=0)
+
+
+def _parts(cells: Cells) -> dict[str, np.ndarray]:
+    return {"win": cells.numbers("win"), "loss": read_losses(cells, "loss", np.ones(len(cells), bool), None)[0]}
 
 
 def _options(cells: Cells, model: Model, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:

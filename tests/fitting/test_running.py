@@ -74,7 +74,7 @@ def test_arviz_and_cmdstan_can_use_the_folder_without_us(fitted, tmp_path):
     assert means.item() == pytest.approx(row(fitted, "v")["mean"])
     words = "sample num_warmup=300 num_samples=500 random seed=1 data file=data.json init=inits_1.json"
     subprocess.run([fitted.problem.program.executable, *words.split()], cwd=folder, check=True, capture_output=True)
-    assert abs(sds_off(row(fitted, "v"), read_output(folder / "output.csv")["v_typical"].mean())) < 0.5
+    assert abs(sds_off(row(fitted, "v"), read_output(folder / "output.csv", 500)["v_typical"].mean())) < 0.5
 
 
 def test_draws_depend_on_the_seed_and_not_on_cores_units_or_order(times, fitted):

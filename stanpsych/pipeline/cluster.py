@@ -1,0 +1,70 @@
+"""Hand jobs to Snakemake, which submits them. `python -m` of this module does one, on a node."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from stanpsych.console import note
+from stanpsych.errors import InputError
+from stanpsych.options import RunOptions
+from stanpsych.pipeline.job import Failure, Inputs, Job
+from stanpsych.pipeline.local import Endings
+from stanpsych.pipeline.store import Store
+
+_SNAKEFILE = Path(__file__).with_name("Snakefile")
+_CORES_OF_A_JOB, _JOBS_AT_ONCE = 4, 100
+
+
+def check_snakemake(options: RunOptions) -> None:
+    if options.snakemake and not options.cluster:
+        raise InputError("--snakemake needs --cluster, which names the executor.")
+    if options.cluster and not find_spec("snakemake"):
+        raise InputError('--cluster needs Snakemake. Install stanpsych with its extra: pip install ".[cluster]".')
+
+
+def run_on_cluster(jobs: Sequence[Job], store: Store, options: RunOptions) -> Endings:
+    """The store, the inputs and this Python must be at the same paths on the nodes."""
+    store.folder.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="snakemake-", dir=store.folder))
+    cores, graph = options.cores or _CORES_OF_A_JOB, {}
+    for job in jobs:
+        (folder / f"{job.key}.json").write_text(json.dumps(asdict(job)), "utf-8")
+        graph[job.key] = {
+            "after": [key for key in job.waits_for if key not in store],
+            "cores": min(cores, job.most_cores),
+        }
+    (folder / "graph.json").write_text(json.dumps({"python": sys.executable, "jobs": graph}), "utf-8")
+    command = [sys.executable, "-m", "snakemake", "--snakefile", str(_SNAKEFILE), "--executor", str(options.cluster)]
+    command += ["--keep-going", "--jobs", str(_JOBS_AT_ONCE), *shlex.split(options.snakemake or "")]
+    log = folder / "snakemake.log"
+    note(f"Snakemake has the jobs, and writes to {log}")
+    with log.open("wb") as stream:
+        subprocess.run(command, cwd=folder, stdout=stream, stderr=subprocess.STDOUT, check=False)
+    for job in jobs:
+        if job.key in store:
+            yield job.key, None
+        elif (explained := folder / f"{job.key}.failure").is_file():
+            yield job.key, Failure(**json.loads(explained.read_text("utf-8")))
+        elif all(key in store for key in job.waits_for):
+            yield job.key, Failure(f"The cluster did not finish this job. See {log}")
+    if all(job.key in store for job in jobs):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _do_one(file: Path, cores: int) -> int:
+    fields = json.loads(file.read_text("utf-8"))
+    failure = Store(file.parents[1]).do(Job(**fields | {"inputs": Inputs(**fields["inputs"])}), cores)
+    if failure:
+        file.with_suffix(".failure").write_text(json.dumps(asdict(failure)), "utf-8")
+    return int(bool(failure))
+
+
+if __name__ == "__main__":
+    sys.exit(_do_one(Path(sys.argv[1]).absolute(), int(sys.argv[2])))

@@ -1,0 +1,60 @@
+"""The analysis file that repeats a fit."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from stanpsych.errors import InputError
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.catalogue import stan_files
+from stanpsych.model.file import read_model, self_contained_text
+from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
+
+_BESIDE_THE_DATA = ("wins", "losses", "numbers", "comparisons", "bins")
+
+
+def analysis_text(fit: Fit, folder: Path | None) -> str:
+    """It names the original model and files if they are still as they were, and otherwise the copies in `folder`."""
+
+    def saved(name: str) -> str:
+        if folder is None:
+            raise InputError("This fit's data or model are in no file as they were. Save it, and give its folder.")
+        return (folder / name).as_posix()
+
+    name, options = fit.record.model, fit.record.options
+    source = next(file for file in fit.files if file.startswith("source/"))
+    unchanged = name in stan_files() and self_contained_text(read_model(stan_files()[name])) == fit.files[source]
+    settings = {"model": name if unchanged else saved(source)} | options.changes(ModelOptions, SamplerOptions)
+    settings.pop("cores", None)
+    data = _original_data(fit) or _saved_data(fit, saved)
+    return tomli_w.dumps({"data": {"fitted": data}, "fits": {"again": settings}})
+
+
+def _original_data(fit: Fit) -> dict[str, Any]:
+    files, reading = fit.record.reading.files, fit.record.options.changes(ReadOptions)
+    beside = [reading[option] for option in _BESIDE_THE_DATA if option in reading]
+    others = {Path(name).expanduser() for given in beside for name in ([given] if isinstance(given, str) else given)}
+    main = [name for name in files if not {Path(name), Path(name).parent} & others]
+    for name, checksum in files.items():
+        if not Path(name).is_file() or hashlib.sha256(Path(name).read_bytes()).hexdigest() != checksum:
+            return {}
+    if not main or not all(path.exists() for path in others) or (len(fit.tables) > 1 and len(main) > 1):
+        return {}
+    return {"files": main} | reading
+
+
+def _saved_data(fit: Fit, saved: Callable[[str], str]) -> dict[str, Any]:
+    """The saved tables are already filtered and coded, so only the options that shape the likelihood remain."""
+    problem, facts = fit.problem, fit.record.facts
+    if not isinstance(problem, TrialProblem):
+        scale = {name: facts[name] for name in ("slider_range", "slider_step") if "sliders" in fit.tables}
+        return {"files": saved("." if fit.tables else "data.json")} | scale
+    data = {"files": saved("trials.csv")}
+    data |= {name: value for name, value in fit.record.options.changes().items() if name in ("deadline", "window")}
+    if count := len(problem.design.options):
+        data["choices"] = ",".join(str(number + 1) for number in range(count))
+    return data | ({"time_unit": "s"} if fit.model.response("response_time") else {})

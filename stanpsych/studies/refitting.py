@@ -1,0 +1,118 @@
+"""One step of a study: simulate a data set from a model or a fit, and fit it."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stanpsych.analysis.comparison import leave_one_out
+from stanpsych.analysis.pointwise import pointwise_terms
+from stanpsych.fitting.posing import pose
+from stanpsych.fitting.problem import Problem
+from stanpsych.fitting.recipe import fit_problem
+from stanpsych.fitting.result import Fit
+from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.file import Model
+from stanpsych.model.specification import specify
+from stanpsych.options import FitOptions, ModelOptions, SamplerOptions, SimulateOptions, StudyOptions
+from stanpsych.stan.runner import Runner
+from stanpsych.studies.simulation import Simulation, simulate_fit, simulate_model
+from stanpsych.tables.read import read_trials
+
+type Subject = Model | Fit
+
+_CONTAMINANT_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Refit:
+    simulation: Simulation
+    fit: Fit
+    rng: np.random.Generator
+
+    def account(self, scorer: Runner | None) -> pd.DataFrame:
+        """One row: whether it converged and, given a runner, its leave-one-out score."""
+        diagnostics = self.fit.diagnostics
+        row: dict[str, Any] = {
+            "state": "converged" if diagnostics.converged else "not converged",
+            "problem": " ".join(diagnostics.problems),
+            "max_r_hat": diagnostics.max_r_hat,
+            "min_ess_bulk": diagnostics.min_ess_bulk,
+            "divergences": diagnostics.divergences,
+        }
+        if scorer:
+            terms = leave_one_out(
+                pointwise_terms(self.fit.problem, scorer, self.fit.coefficients()), scorer.new_folder()
+            )
+            row |= {"elpd": terms["elpd"].sum(), "high_pareto_k": terms["unreliable"].sum()}
+        return pd.DataFrame([row])
+
+
+def refit_one(maker: Subject, other: Subject | None, options: StudyOptions, number: int) -> Refit:
+    """The data depend on the maker, the seed and the set's number, and not on which model is then fitted."""
+    model = maker.model if isinstance(maker, Fit) else maker
+    rng = np.random.default_rng([options.seed or 0, number, zlib.crc32(model.name.encode())])
+    data_seed, fit_seed = map(int, rng.integers(2**31, size=2))
+    simulation = _simulate(maker, options, data_seed)
+    settings = _fit_settings(other or maker, options) | {"seed": fit_seed, "cores": options.cores}
+    problem = _pose(other or maker, simulation, settings, as_it_is=other is None and options.decimals is None)
+    return Refit(simulation, fit_problem(problem, FitOptions.of(**settings)), rng)
+
+
+def _simulate(maker: Subject, options: StudyOptions, seed: int) -> Simulation:
+    settings = options.changes(SimulateOptions) | {"seed": seed}
+    if isinstance(maker, Fit):
+        return simulate_fit(maker, options.design, options.schedule, SimulateOptions.of(**settings))
+    if options.set.keys() - maker.columns("given").keys():
+        # Given values are people's own, so what people share concerns only the refit.
+        settings = {
+            name: value for name, value in settings.items() if name not in ("pooling", "correlated", "guessers")
+        }
+    settings |= _held_scale(maker, options)
+    return simulate_model(maker, options.design, options.schedule, SimulateOptions.of(**settings))
+
+
+def _held_scale(model: Model, options: StudyOptions) -> dict[str, float]:
+    """A scale taken from each data set would make the fitted model differ from the one that made it."""
+    specification, time = specify(model, options), model.response("response_time")
+    if model.kind != "distribution" or not time or not (specification.noise_rate or specification.has_guessers):
+        return {}
+    scale = options.contaminant_scale
+    if not scale and options.design is not None:
+        table = read_trials(model, options.design, options, responses=False).table
+        scale = float(table[time].median()) if time in table else None
+    return {"contaminant_scale": scale or _CONTAMINANT_SECONDS}
+
+
+def _fit_settings(subject: Subject, options: StudyOptions) -> dict[str, Any]:
+    source = subject.record.options if isinstance(subject, Fit) else options
+    settings = source.changes(ModelOptions, SamplerOptions) | options.changes(SamplerOptions)
+    settings |= {"deadline": source.deadline, "window": source.window}
+    if isinstance(subject, Fit):
+        return settings | {"contaminant_scale": subject.record.facts["contaminant_scale"]}
+    return settings | _held_scale(subject, options)
+
+
+def _pose(subject: Subject, simulation: Simulation, settings: dict[str, Any], *, as_it_is: bool) -> Problem:
+    """A model's own data skip the reader, which might refuse some that its prior allows."""
+    model, made = subject.model if isinstance(subject, Fit) else subject, simulation.problem
+    assert made
+    if as_it_is:
+        options = FitOptions.of(**settings)
+        return made if isinstance(subject, Fit) else TrialProblem.of(specify(model, options), made.trials, options)
+    coding = {"time_unit": "s" if model.response("response_time") else None, "choices": made.design.options}
+    return pose(model, simulation.trials, FitOptions.of(**settings, **coding))
+
+
+def account_of_fits(fits: pd.DataFrame) -> list[str]:
+    """The first line counts every fit."""
+    counts = fits["state"].value_counts()
+    unconverged, failed = counts.get("not converged", 0), counts.get("failed", 0)
+    if not unconverged and not failed:
+        return [f"All {len(fits):,} fits converged."]
+    lines = [f"Of {len(fits):,} fits, {unconverged:,} did not converge and {failed:,} failed."]
+    lines += ["Those that did not converge count in every figure; fits.csv names them."] * bool(unconverged)
+    causes = fits["problem"][fits["state"] == "failed"].value_counts().head(3)
+    return lines + [f"{count:,} failed, and so are in no figure: {cause}" for cause, count in causes.items()]

@@ -1,37 +1,131 @@
-"""What a user waits for: whole commands with a warm cache, and where their time goes."""
+"""What a user waits for: each command and its Python twin, on small and large inputs, and where the time goes."""
 
+import contextlib
 import json
+import os
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from harness import dataset, whole_command
+import pandas as pd
+import tomli_w
+from harness import dataset, stock_program, whole_command
 
-from stanpsych.paths import available_cores
+import stanpsych
+from stanpsych.console import silenced
+from stanpsych.fitting.posing import pose
+from stanpsych.options import ProblemOptions
+from stanpsych.stan.build import build
 
 WORDS = "correct == 1 and stimulus_type == 'word'"
+EV = {"w": 0.4, "a": 0.2, "c": 0.5}
+WALD = {"v": 3.5, "a": 1.0, "ter": 0.3, "v_sd": 0.2, "a_sd": 0.2, "ter_sd": 0.1, "contaminant_rate": 0.01}
 
 
-def _fit(title: str, model: str, data: Path, *options: object) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        seconds = whole_command("fit", model, data, *options, "--seed", 1, "--out", Path(folder, "fit"))
-        record = json.loads(Path(folder, "fit", "run.json").read_text())
+def _flags(options: dict[str, Any]) -> list[str]:
+    words = []
+    for name, value in options.items():
+        values = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else [value]
+        words += [f"--{name.replace('_', '-')}={one}" for one in values]
+    return words
+
+
+def _both(title: str, command: str, *arguments: Any, **options: Any) -> None:
+    """The twin runs in this process, so the difference is start-up."""
+    seconds = whole_command(command, *arguments, *_flags(options))
+    began = time.perf_counter()
+    with silenced():
+        getattr(stanpsych, command.replace("-", "_"))(*arguments, **options)
+    print(f"{command}, {title}: {seconds:.2f} s; in Python {time.perf_counter() - began:.2f} s", flush=True)
+
+
+def _fit(title: str, out: str, model: str, data: Any, *, report: bool = True, **options: Any) -> None:
+    """`fit` times its own stages, so what is left over is start-up and saving, and the rest is Python's time."""
+    seconds = whole_command("fit", model, data, *_flags(options), "--seed=1", "--out", out, *["--no-report"][report:])
+    record = json.loads(Path(out, "run.json").read_text())
     timings = record["timings"]
+    rest = seconds - sum(timings.values()) + timings["of_which_warmup"]
     stages = ", ".join(f"{stage} {spent:.1f}" for stage, spent in timings.items())
-    cost = 1e6 * timings["sampling"] * min(available_cores(), 4) / record["sampler"]["gradients"]
-    print(f"{title}: {seconds - timings['compiling']:.1f} s without compiling ({stages}); {cost:.0f} us a gradient")
+    verdict = "NOT converged" if record["diagnostics"]["problems"] else "converged"
+    print(f"fit, {title}: {seconds:.1f} s (start-up and saving {rest:.1f}, {stages}); {verdict}", flush=True)
 
 
-def commands() -> None:
+def small() -> None:
     print(f"--help: {min(whole_command('--help') for _ in range(3)):.2f} s")
     print(f"fit ev --help: {min(whole_command('fit', 'ev', '--help') for _ in range(3)):.2f} s")
-    maia, words = dataset("steingroever2015/maia.csv"), dataset("wagenmakers2008/exp2.csv")
-    _fit("ev, one person, no report", "ev", maia, "--where", "participant == 200", "--no-report")
-    _fit("ev, maia.csv", "ev", maia)
-    _fit("shifted-wald, 16,709 trials, no report", "shifted-wald", words, "--where", WORDS, "--no-report")
-    formulas = ("--formula", "v ~ frequency", "--formula", "a ~ condition")
-    _fit("the same with two formulas", "shifted-wald", words, "--where", WORDS, *formulas, "--no-report")
-    others = ("--numbers", dataset("franke2016/number.csv"), "--comparisons", dataset("franke2016/lightning.csv"))
-    _fit("beliefs, 160 histograms", "beliefs", dataset("franke2016/slider.csv"), *others)
+    for command in ("models", "doctor"):
+        _both("", command)
+    pd.read_csv(dataset("ahn2014/igt.csv")).query("participant == 103").to_csv("player.csv", index=False)
+    pd.read_csv(dataset("forstmann2008/forstmann.csv")).head(80).to_csv("times.csv", index=False)
+    _fit("ev, one player, no report", "bare", "ev", "player.csv", report=False)
+    _fit("ev, one player", "player", "ev", "player.csv")
+    _fit("shifted-wald, 80 times", "times", "shifted-wald", "times.csv")
+    _of_a_learner("one player", "player", "player.csv")
+    _both("80 times", "contaminants", "times")
+    _both("80 times", "toml", "times")
+    _both("ev", "verify", "ev")
 
 
-BENCHMARKS = {"commands": commands}
+def _of_a_learner(title: str, fit: str, file: Any) -> None:
+    for command in ("read", "code", "check-prior"):
+        _both(title, command, "ev", file)
+    _both(title, "loglik", "ev", file, set=EV)
+    _both(title, "simulate", "ev", set=EV, design=file)
+    for command in ("check", "trace"):
+        _both(title, command, fit)
+    _both(title, "compare", fit, fit)
+
+
+def large() -> None:
+    _fit("ev, 40 people", "maia", "ev", dataset("steingroever2015/maia.csv"))
+    times, everybody = dataset("wagenmakers2008/exp2.csv"), dataset("steingroever2015/igt.csv")
+    _fit("shifted-wald, 36,480 times, one formula", "words", "shifted-wald", times, formula="v ~ frequency")
+    for command in ("check", "effects", "contrast", "contaminants"):
+        _both("36,480 times", command, "words")
+    _both("36,480 times", "predict", "words", times)
+    _both("36,480 times", "compare", "words", "words")
+    print(f"plot, 36,480 times: {whole_command('plot', 'words'):.1f} s")
+    # Far too short to converge, but it keeps the 200 draws that the other commands use.
+    _fit("ev, 617 people, a short run", "everybody", "ev", everybody, chains=2, warmup=100, draws=100, max_draws=100)
+    _of_a_learner("617 people", "everybody", everybody)
+
+
+def tenfold() -> None:
+    size = {"participants": 190, "trials": 1920, "decimals": 3, "seed": 1}
+    seconds = whole_command("simulate", "shifted-wald", *_flags({"set": WALD} | size), "--out", "many.csv")
+    print(f"simulate, 364,800 times: {seconds:.1f} s")
+    _fit("shifted-wald, 364,800 times", "many", "shifted-wald", "many.csv")
+
+
+def compiling() -> None:
+    """What a cold command adds to a warm one: the same program, by our flags and by CmdStan's own."""
+    source = pose("ev", stanpsych.example("igt"), ProblemOptions()).source
+    with patch("stanpsych.stan.build.builds_folder", Path.cwd), patch("harness.peer_folder", lambda _: Path.cwd()):
+        for name, make in (("stanpsych", lambda: build(source)), ("stock CmdStan", lambda: stock_program(source.text))):
+            began = time.perf_counter()
+            make()
+            print(f"compiling ev, {name}: {time.perf_counter() - began:.1f} s", flush=True)
+
+
+def study() -> None:
+    study = {"sets": 100, "participants": 4, "trials": 50, "set": WALD}
+    Path("study.toml").write_text(tomli_w.dumps({"recoveries": {"shifted-wald": study}}))
+    seconds = whole_command("run", "study.toml", "--cores", 2)
+    outcomes = Path("study-results").glob(".stanpsych/jobs/*/outcome.json")
+    in_stan = sum(json.loads(file.read_text())["stan_seconds"] for file in outcomes)
+    print(f"100 small fits on two workers: {seconds:.1f} s, {in_stan / 2 / seconds:.0%} of the cores' time in Stan")
+    print(f"a rerun with nothing to do: {whole_command('run', 'study.toml'):.2f} s")
+
+
+def _in_a_scratch_folder(benchmark: Any) -> Any:
+    def run() -> None:
+        os.environ["STANPSYCH_DATASETS"] = str(dataset("").absolute())
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            benchmark()
+
+    return run
+
+
+BENCHMARKS = {one.__name__: _in_a_scratch_folder(one) for one in (small, large, tenfold, compiling, study)}

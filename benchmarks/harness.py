@@ -178,7 +178,9 @@ def side_by_side(title: str, own: Sequence[Measurement], peer: str, theirs: Sequ
 def whole_command(*words: object) -> float:
     """The seconds that a user waits for a command."""
     began = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "stanpsych", *map(str, words)], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, "-m", "stanpsych", *map(str, words)], capture_output=True, text=True)
+    if done.returncode not in (0, 3):
+        raise SystemExit(done.stderr)
     return time.perf_counter() - began
 
 

@@ -18,7 +18,8 @@ import stanpsych
 
 VERSION, SHA256 = "1.1.1", "e3d69b347d66b0d4630230fc42f4ef39496883af499ec893eac9ab3041c67f2a"
 ITS_DEFAULTS = {"iter_warmup": 1000, "iter_sampling": 3000, "adapt_delta": 0.95}
-GOALS = {"orl": 20, "pvl-delta": 10, "pvl-decay": 10, "vpp": 10}
+GOALS = {"orl": 40, "pvl-delta": 10, "pvl-decay": 10, "vpp": 10}
+PEOPLE = {"pvl-delta": 20, "pvl-decay": 20, "vpp": 12}
 _PVL = {"A": "A", "alpha": "alpha", "c": "cons", "lambda": "lambda"}
 # Its name for each of our parameters, in the order of its sds.
 ITS_NAMES = {
@@ -72,7 +73,7 @@ def likelihood_gap(model: str, table: pd.DataFrame, variables: Draws) -> float:
 
 
 def beside_hbayesdm(model: str, people: int | None = None) -> None:
-    """`people` takes only the first so many, since the whole study costs hBayesDM half an hour or more."""
+    """`people` takes only the first so many, which keeps the whole suite within hours."""
     table = pd.read_csv(dataset("steingroever2015/maia.csv"))
     table = table[table["participant"].isin(np.unique(table["participant"])[:people])]
     source, data, seen = its_source(model), its_data(table), {}
@@ -91,4 +92,4 @@ def beside_hbayesdm(model: str, people: int | None = None) -> None:
     print(f"  people's log-likelihoods differ by at most {likelihood_gap(model, table, seen):.1g}", flush=True)
 
 
-BENCHMARKS = {model: partial(beside_hbayesdm, model) for model in GOALS}
+BENCHMARKS = {model: partial(beside_hbayesdm, model, PEOPLE.get(model)) for model in GOALS}

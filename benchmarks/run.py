@@ -6,7 +6,7 @@ from importlib import import_module
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-MODULES = ("loops", "hbayesdm", "brms", "beliefs", "commands")
+MODULES = ("loops", "hbayesdm", "brms", "hssm", "beliefs", "commands", "scaling")
 
 
 def main(names: list[str]) -> None:

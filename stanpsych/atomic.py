@@ -31,8 +31,8 @@ def _beside(path: Path, purpose: str) -> Path:
 
 
 def unfinished(path: Path) -> list[Path]:
-    """The folders that are being written in its place, or that a killed process left."""
-    return list(path.parent.glob(f".{glob.escape(path.name)}.*.partial"))
+    """The folders that are being written in its place, or that a killed process left, and those nested in them."""
+    return [found for dots in (".", "..") for found in path.parent.glob(f"{dots}{glob.escape(path.name)}.*.partial")]
 
 
 def clear_unfinished(path: Path) -> None:

@@ -52,12 +52,14 @@ def _per_person(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def _table_name(value: Any) -> str:
-    return "a DataFrame" if hasattr(value, "columns") else str(value)
+def _table_name(value: Any) -> str | list[str]:
+    if hasattr(value, "columns"):
+        return "a DataFrame"
+    return [str(one) for one in value] if isinstance(value, list | tuple) else str(value)
 
 
 def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int | float) else value
 
 
 type Named[T] = Annotated[dict[str, T], BeforeValidator(_assignments)]
@@ -79,6 +81,7 @@ class Options(BaseModel):
         use_attribute_docstrings=True,
         ser_json_inf_nan="strings",
         defer_build=True,
+        coerce_numbers_to_str=True,
     )
 
     @classmethod
@@ -103,10 +106,11 @@ class Options(BaseModel):
 
     def changes(self, *among: "type[Options]") -> dict[str, Any]:
         """The options that are not at their defaults, as JSON: all of them, or those of these classes."""
-        changed = json.loads(self.model_dump_json(exclude_defaults=True))
-        return {
-            name: changed[name] for name in changed if any(name in one.model_fields for one in among or [type(self)])
-        }
+        fields = [name for one in among or [type(self)] for name in one.model_fields]
+        # A DataFrame has no JSON, and cannot be compared with a default.
+        frames = {name: value for name, value in self if hasattr(value, "columns")}
+        changed = json.loads(self.model_dump_json(exclude_defaults=True, exclude=set(frames))) | frames
+        return {name: value for name, value in changed.items() if name in fields}
 
     def given(self, among: "type[Options]") -> list[str]:
         """The options of that class which are not at their defaults."""

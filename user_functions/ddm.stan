@@ -10,15 +10,16 @@
 //     g(u) = (2 pi u^3)^(-1/2) sum over all whole k of (w + 2k) exp(-(w + 2k)^2 / (2u))
 //          = pi sum over k >= 1 of k exp(-k^2 pi^2 u / 2) sin(k pi w)
 //
-// and option 2 has the same with -d and 1 - w. Without a stimulus, option 2 is the correct response.
+// and option 2 has the same with -d and 1 - w. The two series are Navarro & Fuss's. Without a stimulus, option 2 is
+// the correct response.
 //
 // a is the whole separation. Multiply v, a and sv by 0.1 to compare them with fits whose coefficient is 0.1.
 //
 // `--free` adds a bias or a variability across trials. The drift is normal with sd sv. The start is uniform over
 // w - sw/2 to w + sw/2, a range that narrows as far as it must to fit between the boundaries. The non-decision time
 // is uniform from ter to ter + st, so ter is its minimum and not its mean. sv is nearly free of cost; sw and st are
-// integrated numerically, and each makes a fit some 15 times slower."""
-// citation = "Ratcliff (1978), Psychological Review 85, 59-108; the two series are Navarro & Fuss's"
+// integrated numerically, and each multiplies the evaluations of the density by 12."""
+// citation = "Ratcliff (1978), Psychological Review 85, 59-108"
 // task = "response_times"
 //
 // [columns]

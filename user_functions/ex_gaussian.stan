@@ -12,7 +12,7 @@
 // task = "response_times"
 //
 // [columns]
-// rt = { type = "response_time" }
+// rt = { type = "response_time", lower = -inf }  # the density reaches below zero
 //
 // [parameters]
 // mu = { label = "mean of the normal part", unit = "s", lower = 0, prior = "lognormal(-0.7, 0.4)", sd_prior = "normal(0, 0.5)" }

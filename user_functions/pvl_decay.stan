@@ -18,8 +18,8 @@
 //
 // [parameters]
 // A = { label = "retention of expectancies", lower = 0, upper = 1, prior = "beta(2, 1.5)", sd_prior = "normal(0, 1.5)" }
-// alpha = { label = "outcome sensitivity", lower = 0, upper = 2, link = "probit", prior = "gamma(1.5, 3)", sd_prior = "gamma(6, 6)" }
-// lambda = { label = "loss aversion", lower = 0, upper = 10, link = "probit", prior = "gamma(1.5, 1.25)", sd_prior = "gamma(6, 6)" }
+// alpha = { label = "outcome sensitivity", lower = 0, upper = 2, link = "probit", prior = "gamma(1.5, 3)", sd_prior = "gamma(6, 6)", term_sd_prior = "normal(0, 0.6)" }
+// lambda = { label = "loss aversion", lower = 0, upper = 10, link = "probit", prior = "gamma(1.5, 1.25)", sd_prior = "gamma(6, 6)", term_sd_prior = "normal(0, 0.6)" }
 // c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(2, 3)" }
 //
 // [presets.hbayesdm]

@@ -11,8 +11,9 @@
 //     recalled_i ~ Binomial(presented_i, p_i)
 //
 // A row is a serial position of one kind of list, or with `presented` = 1 one item of a single list. Every item
-// needs its row. Items that `--where` leaves out are not scored, but still interfere with the rest."""
-// citation = "Brown, Neath & Chater (2007), in the form of Lee & Wagenmakers' Bayesian Cognitive Modeling"
+// needs its row. Items that `--where` leaves out are not scored, but still interfere with the rest.
+// This is the model's form in Lee & Wagenmakers' Bayesian Cognitive Modeling."""
+// citation = "Brown, Neath & Chater (2007)"
 //
 // [columns]
 // recalled = { type = "count", label = "times that the item was recalled", upper = "presented", aliases = ["n_recalled"] }

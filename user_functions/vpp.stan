@@ -18,12 +18,12 @@
 // net = { type = "net", scale = 100 }
 //
 // [parameters]
-// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 5)", sd_prior = "gamma(6, 6)" }
+// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 5)", sd_prior = "gamma(6, 6)", term_sd_prior = "normal(0, 1)" }
 // alpha = { label = "outcome sensitivity", lower = 0, upper = 2, prior = "gamma(2, 3)" }
 // lambda = { label = "loss aversion", lower = 0, upper = 10, prior = "gamma(2, 1.25)" }
 // c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(10, 4.5)", sd_prior = "normal(0, 0.5)" }
-// eps_pos = { label = "perseverance after a gain", prior = "normal(0, 2)", sd_prior = "gamma(40, 40)" }
-// eps_neg = { label = "perseverance after a loss", prior = "normal(0, 2)", sd_prior = "gamma(4, 4)" }
+// eps_pos = { label = "perseverance after a gain", prior = "normal(0, 2)", sd_prior = "gamma(40, 40)", term_sd_prior = "normal(0, 1)" }
+// eps_neg = { label = "perseverance after a loss", prior = "normal(0, 2)", sd_prior = "gamma(4, 4)", term_sd_prior = "normal(0, 1)" }
 // K = { label = "retention of perseverance", lower = 0, upper = 1, prior = "beta(2, 2)" }
 // w = { label = "weight of expectancies", lower = 0, upper = 1, prior = "beta(6, 1.5)", sd_prior = "normal(0, 0.3)" }
 //

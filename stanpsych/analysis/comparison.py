@@ -1,23 +1,20 @@
-"""Compare fits by cross-validation. Single trials are left out by Pareto smoothing (Vehtari, Gelman & Gabry, 2017)."""
+"""Compare fits by cross-validation."""
 
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.comparability import check_comparable
+from stanpsych.analysis.loo import leave_one_out
 from stanpsych.analysis.pointwise import pointwise_terms, scored_trials
 from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.runner import Runner
-
-_VALUES_IN_A_BLOCK = 4_000_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -117,47 +114,6 @@ def _ranked(
         "reliable": np.array(converged) & (high == 0),
     }
     return pd.DataFrame(columns).sort_values("elpd", ascending=False, kind="stable", ignore_index=True)
-
-
-def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
-    """Terms come a few draws at a time and are needed a few observations at a time, so they wait on disk."""
-    files, draws, count = [], 0, 0
-    for number, piece in enumerate(pieces):
-        files.append(scratch / f"{number}.npy")
-        np.save(files[-1], np.ascontiguousarray(piece.T, dtype=np.float32))
-        draws, count = draws + len(piece), piece.shape[1]
-    size = max(1, _VALUES_IN_A_BLOCK // draws)
-    blocks = [
-        _smoothed(np.hstack([np.array(np.load(file, mmap_mode="r")[start : start + size], float) for file in files]))
-        for start in range(0, count, size)
-    ]
-    for file in files:
-        file.unlink()
-    return pd.concat(blocks, ignore_index=True)
-
-
-def _smoothed(terms: np.ndarray) -> pd.DataFrame:
-    """`terms` has the axes observation and draw."""
-    from arviz_stats.base import array_stats
-    from scipy.special import logsumexp
-
-    draws = terms.shape[1]
-    # Trials that share a case share their terms, which need smoothing only once.
-    _, first, copy = np.unique(terms @ np.linspace(1, 2, draws), return_index=True, return_inverse=True)
-    terms = terms[first]
-    weights, pareto_k = -terms, np.zeros(len(terms))
-    with warnings.catch_warnings(action="ignore"):
-        # Where the largest weights are all equal, as on a learner's first trial, there is no tail to smooth.
-        tailed = np.quantile(terms, 0.02, axis=1) - terms.min(axis=1) > 1e-5
-        if tailed.any():
-            weights[tailed], pareto_k[tailed] = array_stats.psislw(terms[tailed])
-        columns = {
-            "elpd": logsumexp(terms + weights, axis=1) - logsumexp(weights, axis=1),
-            "lpd": logsumexp(terms, axis=1) - np.log(draws),
-            "pareto_k": pareto_k,
-            "unreliable": ~(pareto_k <= min(1 - 1 / np.log10(draws), 0.7)),
-        }
-    return pd.DataFrame(columns).take(copy)
 
 
 def clustered_error(terms: np.ndarray, cluster: np.ndarray) -> float:

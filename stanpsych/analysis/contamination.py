@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stanpsych.analysis.pointwise import noise_by_trial, rate_draws, scored_trials
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.fitting.result import Fit
@@ -20,13 +21,8 @@ def contaminant_table(fit: Fit) -> pd.DataFrame:
         raise InputError("This fit has neither contaminants nor lapses, so every trial is the model's.")
     coefficients, layout = fit.coefficients(_DRAWS), problem.layout
     count = len(next(iter(coefficients.values())))
-    rates = np.asarray(coefficients.get(f"{name}_typical", layout.data.get(f"{name}_typical")))
-    rates = np.broadcast_to(rates.reshape(len(rates), -1) if rates.ndim else rates, (count, len(layout.participants)))
-    if problem.design.model.kind == "learner":
-        noise = np.where(problem.trials.table["scored"], 1 / len(problem.design.options), np.nan)
-    else:
-        # A censored trial's case is -1.
-        noise = np.append(layout.data["noise_density"], layout.data["noise_late"])[layout.place["case"]]
+    rates = rate_draws(problem, coefficients, name)
+    noise = np.where(scored_trials(problem), noise_by_trial(problem), np.nan)
     total, done = np.zeros(len(noise)), 0
     with Runner(fit.record.options.cores) as runner:
         # A window divides both parts of the mixture alike, so it plays no part here.

@@ -38,7 +38,9 @@ def pointwise_terms(problem: Problem, runner: Runner, coefficients: Values) -> I
     done, scored, in_data_units = 0, scored_trials(problem), log_jacobians(problem)
     for terms in log_likelihoods(problem, runner, coefficients):
         if problem.specification.has_guessers:
-            terms = _given_the_rest(problem, terms, _guesser_rates(problem, coefficients)[done : done + len(terms)])
+            terms = _given_the_rest(
+                problem, terms, rate_draws(problem, coefficients, GUESSER_RATE)[done : done + len(terms), :1]
+            )
         done += len(terms)
         yield (terms + in_data_units)[:, scored]
 
@@ -47,13 +49,23 @@ def person_log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: 
     own = joined(problem.generate(runner, coefficients, "totals"))["participant_log_lik"]
     if not problem.specification.has_guessers:
         return own
-    return with_guessing(own, problem.layout.data["guessing_log_lik"], _guesser_rates(problem, coefficients))
+    return with_guessing(own, problem.layout.data["guessing_log_lik"], rate_draws(problem, coefficients, GUESSER_RATE))
 
 
-def _guesser_rates(problem: TrialProblem, coefficients: Values) -> np.ndarray:
-    name = f"{GUESSER_RATE}_typical"
-    count = len(next(iter(coefficients.values())))
-    return np.broadcast_to({**problem.layout.data, **coefficients}[name], count)[:, None]
+def rate_draws(problem: TrialProblem, coefficients: Values, name: str) -> np.ndarray:
+    """A mixture's weight, whether fixed or estimated, by draw and person."""
+    rates = np.asarray({**problem.layout.data, **coefficients}[f"{name}_typical"])
+    shape = len(next(iter(coefficients.values()))), len(problem.layout.participants)
+    return np.broadcast_to(rates[:, None] if rates.ndim == 1 else rates, shape)
+
+
+def noise_by_trial(problem: TrialProblem) -> np.ndarray:
+    """Each trial's density if it is noise, before any window."""
+    data = problem.layout.data
+    if problem.design.model.kind == "learner":
+        return np.full(len(problem.trials.table), 1 / data["n_options"])
+    # A censored trial's case is -1.
+    return np.asarray(np.append(data["noise_density"], data["noise_late"])[problem.layout.place["case"]])
 
 
 def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) -> np.ndarray:
@@ -66,19 +78,9 @@ def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) 
     total, impossible = (np.add.reduceat(part, starts, axis=1, dtype=float)[:, person] for part in (finite, ruled_out))
     guessing = problem.layout.data["guessing_log_lik"][person]
     whole = with_guessing(np.where(impossible > 0, -np.inf, total), guessing, rate)
-    rest = with_guessing(
-        np.where(impossible > ruled_out, -np.inf, total - finite), guessing - _guessing_terms(problem), rate
-    )
+    own = np.log(noise_by_trial(problem) / problem.layout.data.get("noise_inside", 1)) * scored_trials(problem)
+    rest = with_guessing(np.where(impossible > ruled_out, -np.inf, total - finite), guessing - own, rate)
     return np.asarray(whole - rest)
-
-
-def _guessing_terms(problem: TrialProblem) -> np.ndarray:
-    data = problem.layout.data
-    if problem.design.model.kind == "learner":
-        return np.asarray(-np.log(data["n_options"]) * scored_trials(problem))
-    # A censored trial's case is -1.
-    densities = np.append(data["noise_density"], data["noise_late"])[problem.layout.place["case"]]
-    return np.asarray(np.log(densities / data["noise_inside"]))
 
 
 def log_jacobians(problem: TrialProblem) -> np.ndarray | float:

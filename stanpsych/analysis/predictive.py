@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 FALSE_DISCOVERY_RATE = 0.05
 KEYS = ["method", "statistic", "level", "participant", "cell"]
@@ -34,7 +35,7 @@ def summarised(statistics: Sequence[Statistics]) -> pd.DataFrame:
     table = table.reindex(columns=list(dict.fromkeys([*KEYS, *table]))).reset_index(drop=True)
     table[KEYS] = table[KEYS].astype(object).fillna("").astype("str")
     table["level"] = np.where(table["participant"] == "", "group", "participant")
-    for name in table.columns.intersection(["first_trial", "last_trial", "row"]):
+    for name in table.columns.intersection(["first_trial", "last_trial", "row", "position"]):
         table[name] = table[name].astype("Int64")
     results = ["observed", *_QUANTILES, "p_value"]
     return table[[*(name for name in table if name not in results), *results]]
@@ -45,7 +46,7 @@ def judged(statistics: Sequence[Statistics]) -> pd.DataFrame:
     table = summarised(statistics)
     defined = table["p_value"].notna().to_numpy()
     table = table[defined].reset_index(drop=True)
-    q_values = _benjamini_hochberg(_two_sided(statistics, defined)) if defined.any() else np.zeros(0)
+    q_values = stats.false_discovery_control(_two_sided(statistics, defined)) if defined.any() else np.zeros(0)
     return table.assign(q_value=q_values, flagged=q_values <= FALSE_DISCOVERY_RATE)
 
 
@@ -107,11 +108,3 @@ def _tails(excess: np.ndarray) -> tuple[np.ndarray, ...]:
         spread = np.fmax(spread, np.fmax(np.nanmedian(spread) / 2, 1e-12))
         gaps = (np.maximum(ordered[0], -highest), highest - next_highest, ordered[1] - ordered[0])
         return coarse, *(np.nan_to_num(gap / spread) for gap in gaps)
-
-
-def _benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
-    """As scipy.stats.false_discovery_control, whose import would take longer than the checks of a small fit."""
-    order = np.argsort(p_values)[::-1]
-    adjusted = np.empty_like(p_values)
-    adjusted[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
-    return adjusted

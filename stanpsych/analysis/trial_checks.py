@@ -10,6 +10,7 @@ from stanpsych.analysis.predictive import Statistics
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import deals_for, plays, replicates
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.tables.stimulus import STIMULUS
 from stanpsych.tasks.distribution_statistics import distribution_measure, right_responses
 from stanpsych.tasks.learner_statistics import learner_measure
 from stanpsych.tasks.slices import Measure, Measured, Responses, Slices
@@ -43,7 +44,7 @@ def _check_distribution(problem: TrialProblem, source: TrialProblem, parts: list
             "half, as a share of the range. The group's quantiles are those of everybody's trials together."
         )
     if right_responses(design.model, table, design.options) is not None:
-        named = "the one that 'stimulus' names" if "stimulus" in design.model.columns() else f"'{design.options[1]}'"
+        named = "the one that 'stimulus' names" if STIMULUS in design.model.columns() else f"'{design.options[1]}'"
         notes.append(f"The correct response is taken to be {named}.")
     return Evidence(statistics=_gather(problem, measures, pieces, ""), notes=notes)
 
@@ -109,9 +110,10 @@ def _users_measure(problem: TrialProblem, functions: Mapping[str, UserStatistic]
         if not functions:
             return
         draws = len(next(iter(responses.values())))
+        table = problem.trials.table.drop(columns=problem.accuracy_columns)
         results = [np.empty((len(functions), draws, len(slices.sizes))) for slices in parts]
         for draw in range(draws):
-            drawn = problem.trials.table.assign(**{name: values[draw] for name, values in responses.items()})
+            drawn = table.assign(**{name: values[draw] for name, values in responses.items()})
             drawn = problem.design.with_names(drawn)
             for slices, result in zip(parts, results, strict=True):
                 for at, rows in enumerate(slices.members()):

@@ -72,7 +72,7 @@ def dry_run(file: str | Path, *, out: str | Path | None = None, **options: Any) 
 def _planned(file: str | Path, out: str | Path | None, options: dict[str, Any]) -> tuple[Plan, Results, RunOptions]:
     path = Path(file).expanduser()
     plan, checked = read_analysis(path), RunOptions.of(**options)
-    results = Results(Path(out or path.with_name(f"{path.stem}-results")).expanduser().absolute())
+    results = Results(Path(out or path.with_name(f"{path.stem}-results")).expanduser().absolute(), "an analysis file")
     results.check(plan.results)
     return plan, results, checked
 
@@ -111,7 +111,7 @@ def _study(
     kind: str, given: "tuple[FitLike, ...]", out: str | Path | None, quiet: bool, options: dict[str, Any]
 ) -> Study:
     running = RunOptions.taken_from(options)
-    with silenced(quiet), _results(out) as results:
+    with silenced(quiet), _results(out, kind) as results:
         for option in ("design", "schedule"):
             if hasattr(options.get(option), "columns"):
                 options[option] = _as_file(options[option], results, option)
@@ -131,7 +131,7 @@ def _study(
 def compare_by_participant(
     fits: "Mapping[str, FitLike]", options: CompareOptions, running: RunOptions, out: str | Path | None
 ) -> Study:
-    with _results(out) as results:
+    with _results(out, "comparison") as results:
         folders = {name: _as_folder(fit, results, number) for number, (name, fit) in enumerate(fits.items())}
         plan = Plan(title="Comparison by participant")
         plan.comparison("comparison", folders, options)
@@ -139,10 +139,11 @@ def compare_by_participant(
 
 
 @contextlib.contextmanager
-def _results(out: str | Path | None) -> Iterator[Results]:
+def _results(out: str | Path | None, purpose: str) -> Iterator[Results]:
     with tempfile.TemporaryDirectory(prefix="stanpsych-") as scratch:
-        results = Results(Path(out or scratch).expanduser().absolute())
+        results = Results(Path(out or scratch).expanduser().absolute(), purpose)
         results.check(())
+        results.claim()
         yield results
 
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, StudyFolder, with_options
+from stanpsych.cli.output import STATUS, print_table
 
 
 @with_options("CheckOptions")
@@ -28,8 +29,6 @@ def check_prior(
     **options: Any,
 ) -> None:
     """Before fitting, see what data the priors predict."""
-    from stanpsych.cli.output import print_table
-
     checks = stanpsych.check_prior(model, data, out=out, seed=seed, **options)
     table = checks.table.drop(columns=["level", "participant", "q_value"])
     print_table(
@@ -45,11 +44,12 @@ def compare(
     *,
     out: StudyFolder = None,
     **options: Any,
-) -> None:
+) -> int:
     """Compare fits by how well they predict left-out trials, or left-out people."""
     comparison = stanpsych.compare(*folders, out=out, **options)
     print(comparison.table.to_string(index=False, float_format="{:.2f}".format))
     print(*comparison.notes, sep="\n", file=sys.stderr)
+    return STATUS["done" if all(comparison.pointwise.get("converged", ())) else "not converged"]
 
 
 @with_options("CheckOptions")

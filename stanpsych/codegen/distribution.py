@@ -59,6 +59,8 @@ class DistributionView(DesignView):
         rng = self.functions.rng
 
         def value(name: str) -> str:
+            if name in self.tied:
+                return value(self.tied[name])
             return f"{name}_cells[{name}_cell[here]]" if name in self.by_name else f"{name}_typical"
 
         arguments = [

@@ -28,7 +28,7 @@ class ParameterView:
     name: str
     is_rate: bool
     prior: PriorView | None
-    sd_prior: PriorView | None
+    sd_priors: dict[str, PriorView | None]
     has_effects: bool
     varying: list[VaryingView]
     cells: str
@@ -89,7 +89,11 @@ class DesignView:
             name=name,
             is_rate=parameter.is_rate,
             prior=prior_view(parameter.prior, f"{name}_prior"),
-            sd_prior=prior_view(parameter.sd_prior, f"{name}_sd_prior"),
+            sd_priors={
+                slot.prior_name: prior_view(slot.prior, f"{slot.prior_name}_prior")
+                for slot in self.design.slots
+                if slot.parameter == name
+            },
             has_effects=has_effects,
             varying=[
                 VaryingView(group=group.name, width=len(group.columns_of(name)), has_slopes=group.has_slopes(name))

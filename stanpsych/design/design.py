@@ -11,7 +11,7 @@ from stanpsych.design.formula import INTERCEPT, PARTICIPANT, Formula, Term, pars
 from stanpsych.errors import InputError, suggest
 from stanpsych.model.file import Model
 from stanpsych.model.interface import distribution_interface, ordered_response
-from stanpsych.model.priors import Bounds
+from stanpsych.model.priors import Bounds, Prior
 from stanpsych.model.specification import Specification
 from stanpsych.options import Pooling, ProblemOptions
 from stanpsych.tables.trials import Trials
@@ -26,6 +26,9 @@ class Slot:
     columns: range
     sd: str
     """The sd's name in Stan."""
+    prior: Prior
+    prior_name: str
+    """What the data of that prior are called in Stan, before `_prior` and `_range`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +90,10 @@ class Design:
     def predictors(self) -> list[str]:
         return list(dict.fromkeys(column for formula in self.formulas.values() for column in formula.columns))
 
+    @property
+    def slots(self) -> list[Slot]:
+        return [slot for group in self.groups for slot in group.slots]
+
     @cached_property
     def groups(self) -> tuple[Group, ...]:
         keys = dict.fromkeys(group for formula in self.formulas.values() for group in formula.varying)
@@ -107,12 +114,18 @@ class Design:
                     f"slope{position}" if term else "",
                     "sd",
                 ]
+                own = self.specification.parameters[parameter]
+                apart = own.term_sd_prior if term or columns != PARTICIPANT else None
+                prior = apart or own.sd_prior
+                assert prior
                 slots.append(
                     Slot(
                         parameter=parameter,
                         term=term,
                         columns=range(start, end),
                         sd="_".join(filter(None, parts)),
+                        prior=prior,
+                        prior_name=f"{parameter}_{'term_' * bool(apart)}sd",
                     )
                 )
             if end - first > 1:
@@ -144,10 +157,7 @@ class Design:
 
     def describe(self) -> list[str]:
         lines = [f"pooling: {self.pooling}", *self.specification.describe()]
-        plain: tuple[object, ...] = ({}, {PARTICIPANT: (INTERCEPT,)})
-        if any(
-            formula.fixed or formula.same_for_all or formula.varying not in plain for formula in self.formulas.values()
-        ):
+        if not all(formula.is_plain for formula in self.formulas.values()):
             lines += map(str, self.formulas.values())
         for variable, coding in self.codings.items():
             if isinstance(coding, Factor):
@@ -179,6 +189,10 @@ def read_formulas(specification: Specification, options: ProblemOptions) -> dict
     return formulas
 
 
+def read_predictors(specification: Specification, options: ProblemOptions) -> set[str]:
+    return {column for formula in read_formulas(specification, options).values() for column in formula.columns}
+
+
 def make_design(specification: Specification, trials: Trials, options: ProblemOptions) -> Design:
     model = specification.model
     pooling = options.pooling or ("partial" if len(trials.participants) > 1 else "none")
@@ -189,9 +203,8 @@ def make_design(specification: Specification, trials: Trials, options: ProblemOp
     if specification.has_guessers and pooling == "none":
         raise InputError("--guessers estimates a share of people, so it needs several people and some pooling.")
     _check_limits(model, options)
-    time = model.response("response_time") if model.kind == "distribution" else None
-    noisy = time and (specification.noise_rate or specification.has_guessers)
-    if options.contaminant_scale and not noisy:
+    time = specification.noisy_time
+    if options.contaminant_scale and not time:
         raise InputError("--contaminant-scale does nothing here: the model has no contaminants.")
     design = Design(
         specification=specification,
@@ -203,7 +216,7 @@ def make_design(specification: Specification, trials: Trials, options: ProblemOp
         by_trial=frozenset(),
         deadline=options.deadline,
         window=options.window,
-        contaminant_scale=(options.contaminant_scale or float(trials.table[time].median())) if time and noisy else None,
+        contaminant_scale=(options.contaminant_scale or float(trials.table[time].median())) if time else None,
     )
     return _with_formulas(design, read_formulas(specification, options), design.with_names(trials.table))
 

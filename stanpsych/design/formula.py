@@ -42,6 +42,11 @@ class Formula:
     """It says `(0 | participant)`."""
 
     @property
+    def is_plain(self) -> bool:
+        """It says no more than the pooling does."""
+        return not (self.fixed or self.same_for_all) and self.varying in ({}, {PARTICIPANT: (INTERCEPT,)})
+
+    @property
     def variables(self) -> list[Variable]:
         terms = [*self.fixed, *(term for terms in self.varying.values() for term in terms)]
         return list(dict.fromkeys(variable for term in terms for variable in term))

@@ -103,11 +103,9 @@ def _prior_data(design: Design, parameter: Parameter, table: pd.DataFrame) -> Da
         f"{name}_lowest": lowest,
         f"{name}_highest": limits if design.pooling == "none" else limits.min(),
     }
-    if parameter.sd_prior:
-        data |= {
-            f"{name}_sd_prior": list(parameter.sd_prior.arguments),
-            f"{name}_sd_range": list(parameter.sd_prior.support),
-        }
+    for slot in (slot for slot in design.slots if slot.parameter == name):
+        data[f"{slot.prior_name}_prior"] = list(slot.prior.arguments)
+        data[f"{slot.prior_name}_range"] = list(slot.prior.support)
     return data
 
 

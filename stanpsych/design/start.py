@@ -27,9 +27,7 @@ def candidates(design: Design, layout: Layout, table: pd.DataFrame, count: int, 
     for group in design.groups:
         sds = np.empty(group.width)
         for slot in group.slots:
-            prior = parameters[slot.parameter].sd_prior
-            assert prior
-            sds[slot.columns] = prior.quantile(0.2)
+            sds[slot.columns] = slot.prior.quantile(0.2)
             draws[slot.sd] = np.full(count, sds[slot.columns.start])
         draws |= {name: np.tile(np.eye(len(columns)), (count, 1, 1)) for name, columns in group.correlations.items()}
         draws[f"{group.name}_root"] = np.tile(np.diag(sds), (count, 1, 1))

@@ -25,7 +25,7 @@ def prior_coefficients(problem: TrialProblem, count: int, rng: np.random.Generat
     for group in design.groups:
         sds = np.empty((count, group.width))
         for slot in group.slots:
-            draws[slot.sd] = _draw(parameters[slot.parameter].sd_prior, (count,), rng)
+            draws[slot.sd] = _draw(slot.prior, (count,), rng)
             sds[:, slot.columns] = draws[slot.sd][:, None]
         root = np.tile(np.eye(group.width), (count, 1, 1))
         for name, columns in group.correlations.items():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import xarray as xr
 
 from stanpsych.codegen.render import render_program, view_of
 from stanpsych.design.centring import learn_centring, with_raw_coordinates
-from stanpsych.design.design import Design, make_design, read_formulas
+from stanpsych.design.design import Design, make_design, read_predictors
 from stanpsych.design.estimability import check_estimable
 from stanpsych.design.estimates import estimates
 from stanpsych.design.jumps import can_jump, choose, offers
@@ -26,6 +27,7 @@ from stanpsych.stan.generate import Values, generate, joined
 from stanpsych.stan.runner import Data, Runner
 from stanpsych.stan.warmup import Jump, Recentre
 from stanpsych.tables.read import DataLike, read_trials
+from stanpsych.tables.stimulus import is_accuracy
 from stanpsych.tables.trials import Reading, Trials
 
 _CANDIDATES_PER_CHAIN = 40
@@ -41,8 +43,7 @@ class TrialProblem:
     @classmethod
     def read(cls, specification: Specification, data: DataLike, options: ProblemOptions) -> "TrialProblem":
         check_functions(specification)
-        formulas = read_formulas(specification, options).values()
-        predictors = {column for formula in formulas for column in formula.columns}
+        predictors = read_predictors(specification, options)
         problem = cls.of(specification, read_trials(specification.model, data, options, predictors=predictors), options)
         check_estimable(problem.design, problem.trials.table)
         return problem
@@ -97,6 +98,13 @@ class TrialProblem:
             for name in self.design.formulas
             for end, limit in (("lowest", -np.inf), ("highest", np.inf))
         }
+
+    @property
+    def accuracy_columns(self) -> list[str]:
+        """The data's own record of which choices were right, which says nothing of simulated ones."""
+        model = self.design.model
+        others = [name for name in self.trials.table.columns if name not in (*model.columns(), *self.design.predictors)]
+        return list(filter(is_accuracy, others)) if model.response("choice") else []
 
     def describe(self) -> list[str]:
         return self.design.describe()
@@ -192,10 +200,10 @@ class TrialProblem:
 
         `wanted` names switches: totals, log_lik, replicates, and for learners trace, play and outcomes.
         """
-        data = self.unlimited_data | {f"want_{name}": 1 for name in wanted} | dict(more or {})
+        data: dict[str, Any] = self.unlimited_data | {f"want_{name}": 1 for name in wanted} | dict(more or {})
         size = len(self.layout.participants) if wanted == ("totals",) else len(self.trials.table) * len(wanted)
         values = with_raw_coordinates(self.design, data, coefficients)
-        width = size * (10 if "trace" in wanted else 1)
+        width = size * (10 * data.get("n_exemplars", 1) if "trace" in wanted else 1)
         return generate(runner, self.program, data, values, seed=seed, values_per_draw=width, digits=digits)
 
 

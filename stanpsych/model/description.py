@@ -67,4 +67,5 @@ def _parameter(model: Model, parameter: Parameter) -> str:
         text += " on the link scale" * parameter.prior_on_link
     if parameter.sd_prior and parameter.prior and not parameter.is_rate and model.kind != "program":
         text += f"; people's sd {parameter.sd_prior} on the {parameter.link.kind} scale"
+        text += f" (other sds {parameter.term_sd_prior})" if parameter.term_sd_prior else ""
     return text

@@ -125,7 +125,9 @@ def _first_problem(model: Model) -> str | None:
     if header.kind == "program":
         presets = [entry for preset in header.presets.values() for entry in preset.parameters.values()]
         keys = header.model_fields_set.union(*(one.model_fields_set for one in [*header.parameters.values(), *presets]))
-        for key in sorted(keys & {"columns", "states", "link", "link_prior", "sd_prior", "effect_prior", "role"}):
+        for key in sorted(
+            keys & {"columns", "states", "link", "link_prior", "sd_prior", "term_sd_prior", "effect_prior", "role"}
+        ):
             return f"`{key}` is for distributions and learners, and would do nothing in a whole program."
         return None
     if model.is_template:

@@ -63,6 +63,7 @@ class ParameterEntry(_Table):
     link_prior: str | None = None
     """In place of `prior`: a prior on the link scale."""
     sd_prior: str | None = None
+    term_sd_prior: str | None = None
     effect_prior: str | None = None
     link: Literal["identity", "probit"] | None = None
     """In place of the link that the bounds give."""

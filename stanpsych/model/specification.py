@@ -30,6 +30,8 @@ class Parameter:
     """The typical person's. A fixed parameter needs none, and nor does a program's."""
     prior_on_link: bool
     sd_prior: Prior | None
+    term_sd_prior: Prior | None
+    """For the sds of slopes and of other groups than people, where they do not share `sd_prior`."""
     effect_prior: Prior | None
     is_shift: bool
     fixed: float | str | None
@@ -84,6 +86,12 @@ class Specification:
     def has_guessers(self) -> bool:
         return GUESSER_RATE in self.parameters
 
+    @property
+    def noisy_time(self) -> str | None:
+        """The response time, if some of its values are noise, which then needs a scale."""
+        mixed = self.model.kind == "distribution" and (self.noise_rate or self.has_guessers)
+        return self.model.response("response_time") if mixed else None
+
     def describe(self) -> list[str]:
         scales = [f"{name} divided by {scale:g}" for name, scale in self.scales.items()]
         settings = [f"{name} = {value}" for name, value in self.settings.items()]
@@ -126,6 +134,8 @@ def _overlay(entry: ParameterEntry, changes: ParameterEntry | None) -> Parameter
     update = changes.model_dump(exclude_unset=True) if changes else {}
     if "prior" in update or "link_prior" in update:
         update = {"prior": None, "link_prior": None, "fixed": None} | update
+    if "sd_prior" in update:
+        update = {"term_sd_prior": None} | update
     return entry.model_copy(update=update)
 
 
@@ -183,6 +193,7 @@ def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOpt
     link = Link(entry.link, bounds) if entry.link else Link.for_bounds(bounds)
     # On an identity link no spread is a natural default, since it depends on the parameter's units.
     spread = options.prior.get(f"{name}_sd", entry.sd_prior or (None if link.kind == "identity" else "normal(0, 1)"))
+    terms = None if f"{name}_sd" in options.prior else entry.term_sd_prior
     effects = options.prior.get(f"{name}_effects", entry.effect_prior)
     try:
         on_link = parse_prior(entry.link_prior) if entry.link_prior and not natural else None
@@ -194,6 +205,7 @@ def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOpt
             prior=parse_prior(natural, bounds) if natural else on_link,
             prior_on_link=on_link is not None,
             sd_prior=parse_prior(spread, POSITIVE) if spread else None,
+            term_sd_prior=parse_prior(terms, POSITIVE) if terms else None,
             effect_prior=parse_prior(effects) if effects else None,
             is_shift=entry.role == "shift",
             fixed=fixed,

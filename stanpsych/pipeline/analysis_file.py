@@ -67,9 +67,15 @@ def read_analysis(path: Path) -> Plan:
     with _placed(str(path)):
         try:
             text = path.read_text("utf-8-sig")
-            file = _File.of(**tomllib.loads(text))
+            content = tomllib.loads(text)
         except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
             raise InputError(f"It is not valid TOML in UTF-8: {error}") from None
+        for section in content.keys() & {"data", "fits", "contrasts", "comparisons", "recoveries", "calibrations"}:
+            if not isinstance(content[section], dict) or any(
+                not isinstance(one, dict) for one in content[section].values()
+            ):
+                raise InputError(f"Each table of `{section}` needs a name: write [{section}.NAME].")
+        file = _File.of(**content)
         with contextlib.chdir(path.parent):
             return _Reader(file, Plan(title=file.title or path.stem, description=file.description, text=text)).read()
 
@@ -96,6 +102,12 @@ def _split[Own: Options, Rest: Options](table: dict[str, Any], own: type[Own], r
     if "cores" in given:
         raise InputError("Results do not depend on cores, so give --cores to the command.")
     return own.taken_from(given), rest.of(**given)
+
+
+def _narrowed(general: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A table's own filters add to those before it, so that an exclusion cannot be undone by accident."""
+    joins = {key: word for key, word in (("where", "and"), ("drop", "or")) if key in general and key in own}
+    return general | own | {key: f"({general[key]}) {joins[key]} ({own[key]})" for key in joins}
 
 
 class _Reader:
@@ -136,13 +148,11 @@ class _Reader:
         self._data[name] = Source(own.files, own.published), reading.changes()
 
     def _with_data(self, name: str, table: dict[str, Any]) -> tuple[Source, dict[str, Any]]:
-        """A table's own filters narrow the data set's, so that an exclusion cannot be undone by accident."""
         source, reading = _known(name, self._data, "data set")
-        joins = {key: word for key, word in (("where", "and"), ("drop", "or")) if key in reading and key in table}
-        return source, reading | table | {key: f"({reading[key]}) {joins[key]} ({table[key]})" for key in joins}
+        return source, _narrowed(reading, table)
 
     def _fit(self, section: str, name: str, table: dict[str, Any]) -> None:
-        table, source = {"seed": self._file.seed} | self._file.defaults | table, Source()
+        table, source = _narrowed({"seed": self._file.seed} | self._file.defaults, table), Source()
         data = _split(table, _Fit, FitOptions)[0].data
         if data is None and len(self._data) > 1:
             raise InputError(f'Say which data set, as data = "{next(iter(self._data))}".')

@@ -42,11 +42,18 @@ def run_on_cluster(jobs: Sequence[Job], store: Store, options: RunOptions) -> En
         }
     (folder / "graph.json").write_text(json.dumps({"python": sys.executable, "jobs": graph}), "utf-8")
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(_SNAKEFILE), "--executor", str(options.cluster)]
-    command += ["--keep-going", "--jobs", str(_JOBS_AT_ONCE), *shlex.split(options.snakemake or "")]
+    command += [
+        "--directory",
+        str(folder),
+        "--keep-going",
+        "--jobs",
+        str(_JOBS_AT_ONCE),
+        *shlex.split(options.snakemake or ""),
+    ]
     log = folder / "snakemake.log"
     note(f"Snakemake has the jobs, and writes to {log}")
     with log.open("wb") as stream:
-        subprocess.run(command, cwd=folder, stdout=stream, stderr=subprocess.STDOUT, check=False)
+        subprocess.run(command, stdout=stream, stderr=subprocess.STDOUT, check=False)
     for job in jobs:
         if job.key in store:
             yield job.key, None

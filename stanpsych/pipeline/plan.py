@@ -8,7 +8,7 @@ from typing import Any
 from stanpsych.errors import InputError
 from stanpsych.model.catalogue import find_model
 from stanpsych.model.specification import specify
-from stanpsych.options import CheckOptions, CompareOptions, FitOptions, Options, StudyOptions
+from stanpsych.options import CheckOptions, CompareOptions, FitOptions, ModelOptions, Options, StudyOptions
 from stanpsych.pipeline.job import Inputs, Job
 from stanpsych.pipeline.store import Store
 
@@ -46,7 +46,8 @@ class Plan:
     _checksums: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def fit(self, path: str, model: str, source: Source, options: FitOptions, checks: CheckOptions | None) -> Job:
-        specify(find_model(model), options)
+        if specify(find_model(model), options).model.kind != "program" and not (source.files or source.published):
+            raise InputError('It has no data. Add a table such as [data.mine], with files = "trials.csv".')
         settings = {"model": model, **self._noted(source), **options.changes()}
         inputs = Inputs(models=[model], files=[*source.files, *_files_named(options)])
         fit = self._add("fit", settings, inputs, most_cores=options.chains)
@@ -143,7 +144,9 @@ class Plan:
             home=str(Path.cwd()),
             **more,
         )
-        return self.jobs.setdefault(job.key, job)
+        # A job that is wanted twice must not be held back by just one of those who want it.
+        self.jobs[job.key] = job if self.jobs.get(job.key, job).after == job.after else replace(job, after=[])
+        return job
 
 
 def _files_named(options: Options) -> list[str]:
@@ -151,7 +154,7 @@ def _files_named(options: Options) -> list[str]:
     found = []
     for option in _FILE_OPTIONS:
         value = getattr(options, option, None) or ()
-        names = [str(name) for name in (value if isinstance(value, tuple) else [value])]
+        names = [str(name) for name in (value if isinstance(value, list | tuple) else [value])]
         found += [name for name in names if option != "schedule" or Path(name).expanduser().exists()]
     return found
 
@@ -167,5 +170,7 @@ def _check_study(kind: str, count: int, models: list[str], options: StudyOptions
         given -= model.columns("given").keys()
     if kind == "calibration" and (given or len(models) != 1 or count != 1):
         raise InputError("Calibration draws the values of one model from its prior, so it takes no fit and no values.")
+    if len(models) < count and (changes := options.changes(ModelOptions)):
+        raise InputError(f"A fit brings its own model, so --{next(iter(changes)).replace('_', '-')} does not apply.")
     if given and count > 1:
         raise InputError("--set gives one model's values. With several, values come from their priors or their fits.")

@@ -14,15 +14,13 @@ from stanpsych.model.catalogue import stan_files
 from stanpsych.model.file import read_model, self_contained_text
 from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
 
-_BESIDE_THE_DATA = ("wins", "losses", "numbers", "comparisons", "bins")
-
 
 def analysis_text(fit: Fit, folder: Path | None) -> str:
-    """It names the original model and files if they are still as they were, and otherwise the copies in `folder`."""
+    """It names the data files and the model if they are as they were, and otherwise the copies in `folder`."""
 
     def saved(name: str) -> str:
         if folder is None:
-            raise InputError("This fit's data or model are in no file as they were. Save it, and give its folder.")
+            raise InputError("To be repeated, this fit needs the copies of its data or model in its folder. Give that.")
         return (folder / name).as_posix()
 
     name, options = fit.record.model, fit.record.options
@@ -36,15 +34,17 @@ def analysis_text(fit: Fit, folder: Path | None) -> str:
 
 def _original_data(fit: Fit) -> dict[str, Any]:
     files, reading = fit.record.reading.files, fit.record.options.changes(ReadOptions)
-    beside = [reading[option] for option in _BESIDE_THE_DATA if option in reading]
-    others = {Path(name).expanduser() for given in beside for name in ([given] if isinstance(given, str) else given)}
-    main = [name for name in files if not {Path(name), Path(name).parent} & others]
     for name, checksum in files.items():
         if not Path(name).is_file() or hashlib.sha256(Path(name).read_bytes()).hexdigest() != checksum:
             return {}
-    if not main or not all(path.exists() for path in others) or (len(fit.tables) > 1 and len(main) > 1):
+    # A belief study's tables may have come from anywhere, DataFrames included, and its saved ones are the same.
+    if not files or len(fit.tables) > 1:
         return {}
-    return {"files": main} | reading
+    names = list(files)
+    if "wins" in reading:
+        # Wide files are read in threes, and are paired by position.
+        return reading | {"files": names[0::3], "wins": names[1::3], "losses": names[2::3]}
+    return {"files": names} | reading
 
 
 def _saved_data(fit: Fit, saved: Callable[[str], str]) -> dict[str, Any]:

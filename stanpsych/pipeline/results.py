@@ -7,30 +7,44 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stanpsych.atomic import check_writable, clear_unfinished, replacing_folder
+from stanpsych.atomic import check_writable, clear_unfinished, replacing_folder, write_text
 from stanpsych.errors import InputError
 from stanpsych.pipeline.job import Job
 from stanpsych.pipeline.store import Store
 
-_OURS, _STAMP = ".stanpsych", ".jobs.json"
+_MARKER, _STAMP = ".stanpsych-results", ".jobs.json"
+# `stanpsych check` may have added these to a fit, and they would not suit the next one.
+_OF_A_CHECK = ("checks.csv", "report.html")
 
 
 @dataclass(frozen=True)
 class Results:
     folder: Path
+    purpose: str
+    """Which command's results these are. Each writes its own index, so two cannot share a folder."""
 
     @property
     def private(self) -> Path:
-        return self.folder / _OURS
+        return self.folder / ".stanpsych"
 
     def check(self, paths: Collection[str]) -> None:
         """Refuse a place where somebody else's files would be replaced."""
         check_writable(self.private)
-        if self.folder.is_dir() and any(self.folder.iterdir()) and not self.private.is_dir():
+        if (marker := self.folder / _MARKER).is_file():
+            if (purpose := marker.read_text("utf-8")) != self.purpose:
+                raise InputError(
+                    f"{self.folder} holds the results of another command ({purpose}). Choose a new folder."
+                )
+        elif self.folder.is_dir() and any(not entry.name.startswith(".") for entry in self.folder.iterdir()):
             raise InputError(f"{self.folder} holds files that are not a run's results. Choose a new or empty folder.")
         for path in (self.folder / path for path in paths):
             if path.exists() and not (path / _STAMP).is_file() and (path.is_file() or any(path.iterdir())):
                 raise InputError(f"{path} is in the way, and no run wrote it. Move it, or choose another name.")
+
+    def claim(self) -> None:
+        self.private.mkdir(parents=True, exist_ok=True)
+        if not (self.folder / _MARKER).is_file():
+            write_text(self.folder / _MARKER, self.purpose)
 
     def stamp(self, path: str) -> dict[str, Any]:
         """The `keys` and `identities` of the jobs that made a result, and the `files` that they gave it."""
@@ -55,11 +69,12 @@ class Results:
             if is_current():
                 return
             clear_unfinished(folder)
-            with replacing_folder(folder, ours=[_STAMP, *self.stamp(path)["files"]]) as staging:
+            with replacing_folder(folder, ours=[_STAMP, *_OF_A_CHECK, *self.stamp(path)["files"]]) as staging:
                 files = [file for key in keys for file in store.files(key)]
                 for file in files:
                     (shutil.copytree if file.is_dir() else shutil.copy)(file, staging / file.name)
                 stamp = {
+                    "path": path,
                     "keys": keys,
                     "identities": [job.identity for job in jobs],
                     "files": [one.name for one in files],
@@ -67,10 +82,13 @@ class Results:
                 (staging / _STAMP).write_text(json.dumps(stamp), "utf-8")
 
     def withdraw_others(self, paths: Collection[str], store: Store) -> None:
-        """Results of earlier settings must not pass for current ones. Those that the store lacks are the only copy."""
+        """Results of earlier settings must not pass for current ones.
+
+        A result that the store lacks is the only copy, and one that is not where it was put is somebody's own.
+        """
         for file in [*self.folder.glob(f"[!.]*/{_STAMP}"), *self.folder.glob(f"[!.]*/[!.]*/{_STAMP}")]:
-            path = file.parent.relative_to(self.folder).as_posix()
-            if path not in paths and all(key in store for key in self.stamp(path)["keys"]):
+            stamp = self.stamp(path := file.parent.relative_to(self.folder).as_posix())
+            if path not in paths and path == stamp["path"] and all(key in store for key in stamp["keys"]):
                 self.publish(path, [], store)
                 if [entry.name for entry in file.parent.iterdir()] == [_STAMP]:
                     shutil.rmtree(file.parent)

@@ -61,7 +61,7 @@ def store_for(results: Results, options: RunOptions) -> Store:
 def carry_out(plan: Plan, results: Results, options: RunOptions) -> Run:
     check_snakemake(options)
     results.check(plan.results)
-    results.private.mkdir(parents=True, exist_ok=True)
+    results.claim()
     store, failures = store_for(results, options), dict[str, Failure]()
     pending = plan.pending(store, [job for jobs in plan.results.values() for job in jobs])
     for name in sorted(plan.published):

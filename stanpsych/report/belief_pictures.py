@@ -13,12 +13,12 @@ from stanpsych.analysis.beliefs import Beliefs, study_of
 from stanpsych.analysis.checks import Checks
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
-from stanpsych.report.style import BAND, DATA, FLAG, MODEL, QUIET, Picture, panels, styled, wrapped
+from stanpsych.report.style import BAND, DATA, FLAGGED, MODEL, QUIET, Picture, panels, styled, wrapped
 from stanpsych.tasks.beliefs import statistics
 
 _MOST_ITEMS, _MOST_PEOPLE, _MOST_TICKS = 16, 60, 5
 _DOTS: dict[str, Any] = {"marker": "o", "linestyle": "", "color": DATA, "markersize": 3.5}
-_FLAGS: dict[str, Any] = {"marker": "D", "linestyle": "", "color": FLAG, "markeredgecolor": DATA, "markersize": 6}
+_FLAGS: dict[str, Any] = FLAGGED | {"markersize": 6}
 
 
 def pictures_of_beliefs(fit: Fit) -> list[Picture]:
@@ -95,7 +95,7 @@ def _by_item(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 @styled
 def _item_figure(shown: Mapping[str, pd.DataFrame], draw: Callable[[Axes, pd.DataFrame], None], y: str) -> Figure:
     longest = max(rows["label"].str.len().max() for rows in shown.values())
-    figure, axes = panels(len(shown), columns=3 if len(shown) in (5, 6, 9) else 4, height=1.8 + min(longest, 30) / 28)
+    figure, axes = panels(len(shown), height=1.8 + min(longest, 30) / 28)
     handles: dict[str, Any] = {}
     for ax, (item, rows) in zip(axes, shown.items(), strict=True):
         draw(ax, rows)

@@ -10,12 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from stanpsych.report.style import BAND, DATA, FLAG, MODEL, QUIET, label_rows, panels, styled, wrapped
+from stanpsych.report.style import BAND, DATA, FLAGGED, MODEL, QUIET, label_rows, panels, styled, wrapped
 
 type Panels = Mapping[str, pd.DataFrame]
 """Each panel's title, and its rows of a check table."""
-
-_FLAGGED: dict[str, Any] = {"marker": "D", "linestyle": "", "color": FLAG, "markeredgecolor": DATA}
 
 
 def _band() -> tuple[Patch, Line2D]:
@@ -25,7 +23,7 @@ def _band() -> tuple[Patch, Line2D]:
 def _legend(figure: Figure, shown: Panels, handles: dict[str, Any] | None = None) -> None:
     handles = handles or {"observed": _dot(), "predicted median and 95% interval": _band()}
     if any(rows.get("flagged", np.zeros(1)).any() for rows in shown.values()):
-        handles["flagged"] = Line2D([], [], **_FLAGGED)
+        handles["flagged"] = Line2D([], [], **FLAGGED)
     if len(handles) > 1:
         figure.legend(list(handles.values()), list(handles), loc="outside upper center", ncols=3)
 
@@ -33,14 +31,14 @@ def _legend(figure: Figure, shown: Panels, handles: dict[str, Any] | None = None
 def _dots(ax: Axes, x: Any, y: Any, flagged: pd.Series, size: float = 4.5) -> None:
     x, y, flags = np.asarray(x), np.asarray(y), flagged.to_numpy()
     ax.plot(x[~flags], y[~flags], "o", color=DATA, markersize=size, markeredgewidth=0)
-    ax.plot(x[flags], y[flags], **_FLAGGED, markersize=size + 0.5, markeredgewidth=0.5)
+    ax.plot(x[flags], y[flags], **FLAGGED, markersize=size + 0.5, markeredgewidth=0.5)
 
 
 def _grid(shown: Panels, draw: Callable[[Axes, pd.DataFrame], None], x: str, y: str, **layout: Any) -> Figure:
     figure, axes = panels(len(shown), **layout)
     for ax, (title, rows) in zip(axes, shown.items(), strict=True):
         draw(ax, rows)
-        ax.set_title(wrapped(title, 120 // min(len(shown), layout.get("columns", 4)) - 4))
+        ax.set_title(wrapped(title, 120 // min(len(shown), layout.get("columns") or 4) - 4))
     if len(axes) == 1:
         axes[0].set(xlabel=x, ylabel=y)
     else:
@@ -75,15 +73,16 @@ def distribution_figure(shown: Panels, x: str, y: str, *, discrete: bool) -> Fig
         ax.locator_params(axis="x", nbins=5, integer=discrete)
         ax.locator_params(axis="y", nbins=4)
 
-    columns, height = (3, 2.2) if len(shown) in (3, 5, 6, 9) else (4, 2.6 if len(shown) < 3 else 1.9)
-    figure = _grid(shown, draw, x, y, columns=columns, height=height, sharex=True, sharey=True)
+    figure = _grid(shown, draw, x, y, height=2.6 if len(shown) < 3 else 2.1, sharex=True, sharey=True)
     smooth = {"observed": Line2D([], [], color=DATA), "predicted, with 95% interval": _band()}
     _legend(figure, shown, {"observed": _dot(), "predicted": Patch(color=BAND)} if discrete else smooth)
     return figure
 
 
 @styled
-def series_figure(shown: Panels, x: str, y: str, *, columns: int = 4, ticks: tuple[float, ...] = ()) -> Figure:
+def series_figure(
+    shown: Panels, x: str, y: str, *, columns: int | None = None, ticks: tuple[float, ...] = ()
+) -> Figure:
     """Checks that follow one another along `x`: blocks, quantiles or rows."""
 
     def draw(ax: Axes, rows: pd.DataFrame) -> None:
@@ -136,7 +135,6 @@ def people_figure(shown: Panels) -> Figure:
         ax.set(xlim=limits, ylim=limits)
         ax.locator_params(nbins=4)
 
-    columns = 3 if len(shown) in (3, 5, 6, 9) else 4
-    figure = _grid(shown, draw, "predicted", "observed", columns=columns, height=2.3)
+    figure = _grid(shown, draw, "predicted", "observed", height=2.3)
     _legend(figure, shown, {"not flagged": _dot()})
     return figure

@@ -19,11 +19,13 @@ _MOST_PANELS, _MOST_PEOPLE_PANELS, _MOST_CLOSE_UPS, _MOST_CELL_ROWS = 24, 12, 8,
 
 def check_pictures(problem: Problem, checks: Checks) -> list[Picture]:
     model, table = problem.specification.model, checks.table
-    in_blocks = table.get("first_trial", pd.Series(index=table.index)).notna()
-    in_rows = table.get("row", pd.Series(index=table.index)).notna()
+    in_blocks, in_rows, in_lists = (
+        table.get(key, pd.Series(index=table.index)).notna() for key in ("first_trial", "row", "position")
+    )
     worst = list(worst_people(table)["participant"].head(_MOST_CLOSE_UPS))
-    plain = table[~in_blocks & ~in_rows]
-    overall = [*_distributions(model, checks), *_rows(table[in_rows]), *_blocks(table[in_blocks])]
+    plain = table[~in_blocks & ~in_rows & ~in_lists]
+    overall = [*_positions(table[in_lists]), *_distributions(model, checks)]
+    overall += [*_rows(table[in_rows]), *_blocks(table[in_blocks])]
     return [
         *overall,
         *_overall(plain, in_report=not overall),
@@ -32,11 +34,11 @@ def check_pictures(problem: Problem, checks: Checks) -> list[Picture]:
     ]
 
 
-def _panels(table: pd.DataFrame, keys: list[str], *, most: int = _MOST_PANELS, apart: str = "\n") -> Panels:
+def _panels(table: pd.DataFrame, keys: list[str], *, most: int = _MOST_PANELS) -> Panels:
     """A panel for each value of the keys, titled by those that vary."""
     telling = [key for key in keys if table[key].nunique() > 1] or keys[:1]
     groups = list(table.groupby(telling, sort=False))[:most]
-    return {apart.join(filter(None, map(str, values))): rows for values, rows in groups}
+    return {"\n".join(filter(None, map(str, values))): rows for values, rows in groups}
 
 
 def _finest(table: pd.DataFrame) -> pd.DataFrame:
@@ -74,12 +76,11 @@ def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
         ]
         if len(table := pd.concat(quantiles)):
             shown = _panels(table, ["cell", "statistic"])
-            columns = 3 if len(shown) in (3, 5, 6, 9) else 4
             yield Picture(
                 name=f"quantiles{suffix}",
                 title=f"Quantiles of {label}",
                 caption="The 0.1 quantile is the leading edge, and the 0.9 quantile the slow tail.",
-                draw=partial(series_figure, shown, "quantile", label, ticks=QUANTILES, columns=columns),
+                draw=partial(series_figure, shown, "quantile", label, ticks=QUANTILES),
             )
 
 
@@ -90,6 +91,17 @@ def _rows(table: pd.DataFrame) -> Iterator[Picture]:
             title="Each count",
             caption="Every row of trials.csv against what the model predicts for it.",
             draw=partial(series_figure, _panels(table.assign(x=table["row"]), ["statistic"]), "row", "count"),
+        )
+
+
+def _positions(table: pd.DataFrame) -> Iterator[Picture]:
+    if len(table):
+        shown = _panels(table.assign(x=table["position"]), ["cell", "statistic"])
+        yield Picture(
+            name="positions",
+            title="Serial position curves",
+            caption="The mean response at each place in a list, over everybody.",
+            draw=partial(series_figure, shown, "position", table["statistic"].iloc[0]),
         )
 
 

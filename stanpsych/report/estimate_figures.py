@@ -58,7 +58,7 @@ def posterior_figure(fit: Fit) -> Figure:
     from arviz_stats.base import array_stats
 
     shown = overall_draws(fit)
-    figure, axes = panels(len(shown), columns=3 if len(shown) in (5, 6, 9) else 4, height=2.3)
+    figure, axes = panels(len(shown), height=2.3)
     for ax, (row, draws) in zip(axes, shown, strict=True):
         # A long tail would squeeze the bulk into a corner.
         reach = row["upper"] - row["lower"]

@@ -8,7 +8,7 @@ from stanpsych.analysis.trial_checks import FREE, ONE_STEP
 from stanpsych.design.design import Design
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
-from stanpsych.model.priors import parse_prior
+from stanpsych.model.priors import Prior, parse_prior
 from stanpsych.model.specification import LAPSE_RATE, Parameter
 
 _REFERENCES = {
@@ -70,9 +70,8 @@ def prior_text(parameter: Parameter) -> str:
     return f"{parameter.name} ~ {prior}" if whole else parameter.describe()
 
 
-def sd_prior_text(parameter: Parameter) -> str:
-    prior = parameter.sd_prior
-    if not prior or parse_prior(str(prior)).support[0] >= 0:
+def sd_prior_text(prior: Prior) -> str:
+    if parse_prior(str(prior)).support[0] >= 0:
         return str(prior)
     return f"half-{prior}" if prior.family in ("normal", "cauchy") and prior.arguments[0] == 0 else f"{prior} above 0"
 
@@ -84,7 +83,7 @@ def _count(count: int, noun: str) -> str:
 def _model(design: Design, people: int) -> list[str]:
     specification = design.specification
     sentences = [_POOLING[design.pooling]] if people > 1 else []
-    if formulas := [formula for formula in design.formulas.values() if formula.fixed or len(formula.varying) > 1]:
+    if formulas := [formula for formula in design.formulas.values() if not formula.is_plain]:
         sentences.append(f"Predictors acted on the link scale: {'; '.join(map(str, formulas))}.")
     if design.correlated:
         sentences.append("Participants' parameters were allowed to correlate.")
@@ -99,16 +98,19 @@ def _model(design: Design, people: int) -> list[str]:
         sentences.append(f"Missing responses and those beyond {design.deadline:g} were treated as censored.")
     if design.window is not None:
         sentences.append("The likelihood was truncated to the window from {:g} to {:g}.".format(*design.window))
-    if scaled := [f"{name} by {scale:g}" for name, scale in specification.scales.items()]:
+    if scaled := [f"{name} by {scale:g}" for name, scale in specification.scales.items() if scale != 1]:
         sentences.append(f"We divided {' and '.join(scaled)}.")
     priors = [prior_text(parameter) for parameter in specification.parameters.values()]
     spreads: dict[str, list[str]] = {}
     for name, formula in design.formulas.items():
-        if formula.varying:
-            spreads.setdefault(sd_prior_text(specification.parameters[name]), []).append(name)
         if formula.fixed:
             priors.append(f"effects on {name} ~ normal(0, {design.effect_sd(name):.3g})")
-    priors += [f"standard deviations of {', '.join(names)} ~ {prior}" for prior, names in spreads.items()]
+    for slot in design.slots:
+        prior = f"{sd_prior_text(slot.prior)} on the {specification.parameters[slot.parameter].link.kind} scale"
+        spreads.setdefault(prior, []).append(slot.parameter + "'s other terms" * slot.prior_name.endswith("_term_sd"))
+    priors += [
+        f"standard deviations of {', '.join(dict.fromkeys(names))} ~ {prior}" for prior, names in spreads.items()
+    ]
     if any(group.correlations for group in design.groups):
         priors.append("correlations ~ LKJ(2)")
     return [*sentences, f"The priors were: {'; '.join(priors)}."]

@@ -37,7 +37,7 @@ def recovery_pictures(quantities: Sequence[Quantity], confusion: pd.DataFrame | 
 
 @styled
 def _recovery(quantities: Sequence[Quantity]) -> Figure:
-    figure, axes = panels(len(quantities), columns=3 if len(quantities) % 3 == 0 else 4)
+    figure, axes = panels(len(quantities))
     for ax, ((_, parameter, level, label), own) in zip(axes, quantities, strict=True):
         if len(own) <= _MOST_INTERVALS:
             ax.vlines(own["true"], own["lower"], own["upper"], color=BAND, linewidth=0.8)

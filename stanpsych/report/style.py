@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours. Data are black, the model is blue, and a flag is a vermilion diamond.
 DATA, MODEL, BAND, FLAG, QUIET = "#1a1a1a", "#0072b2", "#b9d9ec", "#d55e00", "#8a8a8a"
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+FLAGGED: dict[str, Any] = {"marker": "D", "linestyle": "", "color": FLAG, "markeredgecolor": DATA}
 WIDTH = 9.0
 
 STYLE: dict[Any, Any] = {
@@ -60,9 +61,9 @@ def save(figure: Figure, path: Path, format: str) -> None:
         figure.savefig(path, format=format, dpi=200)
 
 
-def panels(count: int, *, columns: int = 4, height: float = 2.2, **sharing: Any) -> tuple[Figure, list[Axes]]:
+def panels(count: int, *, columns: int | None = None, height: float = 2.2, **sharing: Any) -> tuple[Figure, list[Axes]]:
     """A grid of `count` panels, each `height` inches tall."""
-    columns = min(columns, count)
+    columns = min(columns or (3 if count in (5, 6, 9) else 4), count)
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(min(WIDTH, 1 + 3.6 * columns), rows * height + 0.5), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)

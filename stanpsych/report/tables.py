@@ -122,7 +122,8 @@ def prior_table(problem: Problem) -> Table:
             if formula.fixed or formula.varying:
                 row["Link"] = parameter.link.kind
             if formula.varying:
-                row["Prior of sds"] = sd_prior_text(parameter)
+                own = (sd_prior_text(slot.prior) for slot in problem.design.slots if slot.parameter == name)
+                row["Prior of sds"] = "; other terms: ".join(dict.fromkeys(own))
             if formula.fixed:
                 row["Prior of effects"] = f"normal(0, {problem.design.effect_sd(name):.3g})"
         rows.append(row)

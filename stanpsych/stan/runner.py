@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
@@ -18,6 +19,10 @@ from stanpsych.paths import available_cores
 
 type Data = Mapping[str, Any]
 
+# Wide vector instructions round according to where the numbers lie in memory, and the lengths of a program's
+# arguments shift that. So all paths are made equally long, or else a seed's draws would depend on TMPDIR.
+_PATH_LENGTH = 128
+
 
 class StanError(StanpsychError):
     """A compiled program failed."""
@@ -26,7 +31,8 @@ class StanError(StanpsychError):
 class Runner:
     def __init__(self, cores: int | None = None) -> None:
         self.cores = cores or available_cores()
-        self.scratch = Path(tempfile.mkdtemp(prefix="stanpsych-"))
+        padding = "_" * (_PATH_LENGTH - len(os.fsencode(tempfile.gettempdir())))
+        self.scratch = Path(tempfile.mkdtemp(prefix="stanpsych-", suffix=padding))
         self._pool = ThreadPoolExecutor(self.cores)
         self._numbers = itertools.count()
         self._running: set[Future[Any]] = set()
@@ -48,12 +54,12 @@ class Runner:
         return future
 
     def new_folder(self) -> Path:
-        folder = self.scratch / str(next(self._numbers))
+        folder = self.scratch / f"{next(self._numbers):08}"
         folder.mkdir()
         return folder
 
     def write_json(self, data: Data) -> Path:
-        path = self.scratch / f"{next(self._numbers)}.json"
+        path = self.scratch / f"{next(self._numbers):08}.json"
         path.write_text(stanio.dump_stan_json(data))
         return path
 

@@ -47,6 +47,8 @@ def predict_trials(
         if name == "censored":
             predicted["p_censored"] = values.mean(axis=0)
         elif model.columns()[name].type == "choice":
+            # A late response has no choice.
+            values = np.where(responses.get("censored", False), 0, values)
             predicted |= {
                 f"p_{option}": (values == at).mean(axis=0) for at, option in enumerate(problem.design.options, 1)
             }

@@ -6,8 +6,6 @@ import pandas as pd
 from stanpsych.fitting.diagnostics import KEYS
 from stanpsych.studies.refitting import Refit
 
-_OF_MEMBERS = ("participant", "deviation")
-
 
 def estimates(refit: Refit) -> pd.DataFrame:
     found = refit.simulation.truth.merge(refit.fit.default_summary, on=KEYS)
@@ -16,7 +14,10 @@ def estimates(refit: Refit) -> pd.DataFrame:
 
 def by_quantity(values: pd.DataFrame) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
     """Each model, parameter, level and label, with everybody's estimates of a parameter together."""
-    pooled = values.assign(label=values["label"].mask(values["level"].isin(_OF_MEMBERS), ""))
+    # A deviation's label is its group, its member and any term.
+    terms = values["label"].str.replace(r"^([^,]*), [^,]*", r"\1", regex=True)
+    labels = values["label"].mask(values["level"] == "participant", "").mask(values["level"] == "deviation", terms)
+    pooled = values.assign(label=labels)
     return [(tuple(map(str, keys)), own) for keys, own in pooled.groupby(["model", *KEYS], sort=False)]
 
 

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stanpsych.analysis.comparison import leave_one_out
+from stanpsych.analysis.comparability import difference
+from stanpsych.analysis.loo import leave_one_out
 from stanpsych.analysis.pointwise import pointwise_terms
+from stanpsych.errors import InputError
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.recipe import fit_problem
@@ -58,12 +60,18 @@ def refit_one(maker: Subject, other: Subject | None, options: StudyOptions, numb
     simulation = _simulate(maker, options, data_seed)
     settings = _fit_settings(other or maker, options) | {"seed": fit_seed, "cores": options.cores}
     problem = _pose(other or maker, simulation, settings, as_it_is=other is None and options.decimals is None)
+    if other and simulation.problem and (reason := difference(simulation.problem, problem)):
+        raise InputError(f"{model.name} and {problem.specification.model.name} cannot be compared: {reason}.")
     return Refit(simulation, fit_problem(problem, FitOptions.of(**settings)), rng)
 
 
 def _simulate(maker: Subject, options: StudyOptions, seed: int) -> Simulation:
     settings = options.changes(SimulateOptions) | {"seed": seed}
     if isinstance(maker, Fit):
+        # Its data set may have brought these along.
+        for limit in ("deadline", "window"):
+            if getattr(options, limit) == getattr(maker.record.options, limit):
+                settings.pop(limit, None)
         return simulate_fit(maker, options.design, options.schedule, SimulateOptions.of(**settings))
     if options.set.keys() - maker.columns("given").keys():
         # Given values are people's own, so what people share concerns only the refit.
@@ -76,8 +84,7 @@ def _simulate(maker: Subject, options: StudyOptions, seed: int) -> Simulation:
 
 def _held_scale(model: Model, options: StudyOptions) -> dict[str, float]:
     """A scale taken from each data set would make the fitted model differ from the one that made it."""
-    specification, time = specify(model, options), model.response("response_time")
-    if model.kind != "distribution" or not time or not (specification.noise_rate or specification.has_guessers):
+    if not (time := specify(model, options).noisy_time):
         return {}
     scale = options.contaminant_scale
     if not scale and options.design is not None:
@@ -102,6 +109,9 @@ def _pose(subject: Subject, simulation: Simulation, settings: dict[str, Any], *,
     if as_it_is:
         options = FitOptions.of(**settings)
         return made if isinstance(subject, Fit) else TrialProblem.of(specify(model, options), made.trials, options)
+    ours, theirs = ({column.type for column in one.columns().values()} for one in (model, made.design.model))
+    if "loss" in ours - theirs and "loss" not in simulation.trials:
+        raise InputError(f"{model.name} needs wins and losses apart, and these payoffs are net. Give --schedule.")
     coding = {"time_unit": "s" if model.response("response_time") else None, "choices": made.design.options}
     return pose(model, simulation.trials, FitOptions.of(**settings, **coding))
 

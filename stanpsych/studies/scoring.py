@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.console import note
-from stanpsych.design.design import read_formulas
+from stanpsych.design.design import read_predictors
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.fitting.trial_problem import TrialProblem, check_functions
@@ -23,7 +23,7 @@ def score(model: Model, data: DataLike, options: LoglikOptions) -> pd.DataFrame:
     if not specification.free:
         raise InputError("Give the values with --set, not with --fix.")
     check_functions(specification)
-    predictors = {column for formula in read_formulas(specification, options).values() for column in formula.columns}
+    predictors = read_predictors(specification, options)
     # Nothing is estimated, so the effects need not be estimable.
     problem = TrialProblem.of(specification, read_trials(model, data, options, predictors=predictors), options)
     note(problem.reading.describe())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stanpsych.console import note
 from stanpsych.design.centring import location
-from stanpsych.design.design import read_formulas
+from stanpsych.design.design import read_formulas, read_predictors
 from stanpsych.design.estimates import between_people
 from stanpsych.errors import InputError
 from stanpsych.fitting.diagnostics import KEYS, flattened
@@ -66,9 +66,8 @@ def simulate_model(
     if not specification.free:
         raise InputError("Give the values with --set, not with --fix.")
     check_functions(specification)
-    formulas = read_formulas(specification, options).values()
-    predictors = {column for formula in formulas for column in formula.columns}
-    if given and any(formula.varying for formula in formulas):
+    predictors = read_predictors(specification, options)
+    if given and any(formula.varying for formula in read_formulas(specification, options).values()):
         raise InputError("--set cannot give the values of a varying term. Simulate from the prior or from a fit.")
     if design is None:
         table = counted_out(_people(options), options.trials or DEFAULT_TRIALS)
@@ -101,6 +100,8 @@ def simulate_fit(
     if design is not None:
         table = read_design_for(fitted, design, options, schedule)
     elif options.participants or options.trials or options.set:
+        if model.lists or model.features:
+            raise InputError(f"New trials of {model.name} need their lists or stimuli: give --design FILE.")
         people = numbered(options.participants) if options.participants else fitted.layout.participants
         length = options.trials or int(np.median(np.bincount(fitted.layout.person)))
         trials = blank_trials(model, counted_out(people, length), options.set, options, schedule, fitted.design.options)
@@ -113,7 +114,7 @@ def simulate_fit(
     chosen = rng.integers(len(next(iter(draws.values()))))
     coefficients = {name: values[[chosen]] for name, values in draws.items() if name != "guesser_probability"}
     coefficients = for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
-    return _simulation(problem, coefficients, true_values(problem, coefficients), schedule, options, rng)
+    return _simulation(problem, coefficients, true_values(problem, coefficients), schedule, options, rng, from_fit=True)
 
 
 def _simulation(
@@ -123,9 +124,11 @@ def _simulation(
     schedule: ScheduleLike | None,
     options: SimulateOptions,
     rng: np.random.Generator,
+    *,
+    from_fit: bool = False,
 ) -> Simulation:
-    old = _old_payoffs(problem)
-    table = respond(problem, coefficients, schedule, rng, without=old)
+    old = _old_payoffs(problem) + problem.accuracy_columns
+    table = respond(problem, coefficients, schedule, rng, without=old, from_fit=from_fit)
     if lost := [name for name in old if name not in table]:
         note(f"Left out, since they went with the old choices: {listed(lost)}.")
     trials = _as_file(problem, table, options)
@@ -143,8 +146,7 @@ def read_design_for(
 
 def problem_without_responses(specification: Specification, trials: Trials, options: SimulateOptions) -> TrialProblem:
     """There are no times yet to give the contaminants their scale, so unless it is given it is one second."""
-    timed = specification.model.kind == "distribution" and specification.model.response("response_time")
-    if timed and (specification.noise_rate or specification.has_guessers) and not options.contaminant_scale:
+    if specification.noisy_time and not options.contaminant_scale:
         options = options.model_copy(update={"contaminant_scale": 1.0})
     return TrialProblem.of(specification, trials, options)
 
@@ -156,6 +158,7 @@ def respond(
     rng: np.random.Generator,
     *,
     without: Sequence[str] = (),
+    from_fit: bool = False,
 ) -> pd.DataFrame:
     """The problem's trials with new responses and outcomes for one draw, coded as `Trials.table` is."""
     model, seed = problem.design.model, int(rng.integers(2**31))
@@ -164,7 +167,9 @@ def respond(
             deals = deals_for(problem, schedule, seed)
             note(deals.description)
             deals = deals.one_each(rng) if deals.parts else deals
-            drawn = joined(plays(problem, runner, coefficients, deals, seed=seed, outcomes=True))
+            # A design's own choices show its payoffs, but only for a fit may they say who guesses.
+            player = problem if from_fit else problem.on(without_responses(model, problem.trials.table))
+            drawn = joined(plays(player, runner, coefficients, deals, seed=seed, outcomes=True))
             choices = drawn[str(model.response("choice"))][0].astype(int)
             drawn |= {name: values[None] for name, values in deals.parts_of(choices, **problem.layout.place).items()}
         else:

@@ -19,7 +19,7 @@ def _names(model: Model) -> dict[str, str]:
     return {"win": "win", "loss": "loss"} | {column.type: name for name, column in model.columns().items()}
 
 
-def _parts(model: Model, name: str, source: Source, options: ReadOptions) -> tuple[str, str] | None:
+def net_parts(model: Model, name: str, source: Source, options: ReadOptions) -> tuple[str, str] | None:
     """The columns of wins and losses that make this file's net outcome, unless it states that itself."""
     names, headers = _names(model), source.headers
     if names["loss"] not in headers or options.column.get(name):
@@ -32,7 +32,7 @@ def _parts(model: Model, name: str, source: Source, options: ReadOptions) -> tup
 
 
 def has_net(model: Model, cells: Cells, name: str, options: ReadOptions) -> bool:
-    return all(name in source.headers or _parts(model, name, source, options) for source, _ in cells.by_source)
+    return all(name in source.headers or net_parts(model, name, source, options) for source, _ in cells.by_source)
 
 
 def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], options: ReadOptions) -> None:
@@ -41,7 +41,7 @@ def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], o
             kind = model.columns()[column.name].type if column.name in model.columns() else None
             if kind not in ("win", "loss", "net") or column.name in source.headers:
                 continue
-            if kind == "net" and _parts(model, column.name, source, options):
+            if kind == "net" and net_parts(model, column.name, source, options):
                 continue
             headers = [source.headers.get(name, name) for name in cells.columns if not cells.blank(name)[span].all()]
             net = BY_TYPE["net"].candidates(headers)
@@ -57,7 +57,9 @@ def check_payoff_columns(model: Model, cells: Cells, wanted: Sequence[Wanted], o
 def read_net(model: Model, cells: Cells, name: str, rows: Mask, options: ReadOptions) -> tuple[Floats, list[str]]:
     by_parts: dict[tuple[str, str] | None, Mask] = {}
     for source, span in cells.by_source:
-        by_parts.setdefault(_parts(model, name, source, options), np.zeros(len(cells), dtype=bool))[span] = rows[span]
+        by_parts.setdefault(net_parts(model, name, source, options), np.zeros(len(cells), dtype=bool))[span] = rows[
+            span
+        ]
     net, notes = np.zeros(len(cells)), []
     for parts, own in by_parts.items():
         if parts is None:

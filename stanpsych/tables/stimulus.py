@@ -39,7 +39,7 @@ def read_with_stimulus(
         return read_choices(cells, columns, {name: rows[name] for name in names}, options.choices, from_one=from_one)
 
     answered, chosen = rows[response], bool(options.column.get(STIMULUS))
-    found = (name for name in cells.columns if _is_accuracy(name) and _right(cells, name, answered) is not None)
+    found = (name for name in cells.columns if is_accuracy(name) and _right(cells, name, answered) is not None)
     # A stimulus that was waived asks for responses as they are.
     accuracy = None if options.column.get(STIMULUS) == "" else next(found, None)
     by_accuracy = _holds_accuracy(cells, response, answered)
@@ -89,7 +89,7 @@ def without_stimulus(cells: Cells, predictors: Collection[str], notes: list[str]
     return replace(cells, columns={name if old == STIMULUS else old: column for old, column in cells.columns.items()})
 
 
-def _is_accuracy(header: str) -> bool:
+def is_accuracy(header: str) -> bool:
     return key(header) in _ACCURACY_NAMES or header.lower().endswith(".corr")
 
 
@@ -100,5 +100,5 @@ def _right(cells: Cells, name: str, rows: Mask) -> Mask | None:
 
 
 def _holds_accuracy(cells: Cells, response: str, rows: Mask) -> bool:
-    named = all(_is_accuracy(source.headers.get(response, "")) for source in cells.sources)
+    named = all(is_accuracy(source.headers.get(response, "")) for source in cells.sources)
     return named or "correct" in map(loosely, cells.labels(response)[rows].used())

@@ -66,7 +66,7 @@ def deal(
     by_trial: list[int] = []
     for key, one in distinct.items():
         # With far more deals than sessions, two people seldom get the same luck.
-        count = min(max(_RANDOM_DEALS, 4 * uses[key]), 2000) if one.is_random else 1
+        count = min(max(_RANDOM_DEALS // len(distinct), 4 * uses[key], 20), 2000) if one.is_random else 1
         values = np.column_stack([one.outcomes.to_numpy(float), *(one.parts[name] for name in parts)])
         piles.append(values[one.deal(count, length, rng)])
         ranges[key] = (len(by_trial) + 1, len(by_trial) + count)
@@ -102,14 +102,21 @@ def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tupl
     unknown = np.array([one is None for one in found])[session]
     if not unknown.any():
         return [one for one in found if one]
-    # An option that these sessions never tried takes its outcomes from the others.
-    pool = unknown | ~np.isin(choices, choices[unknown])
     for number in set(range(1, len(options) + 1)) - set(choices):
         raise InputError(
             f"Nobody chose option {options[number - 1]}, so its payoffs are unknown: give --schedule FILE."
         )
-    resampled = _schedule(_RESAMPLED, options, outcomes[pool], choices[pool] - 1, np.zeros(pool.sum(), int))
-    return [one or resampled for one in found]
+
+    def resampled(own: np.ndarray) -> Schedule:
+        # An option that these sessions never tried takes its outcomes from the others.
+        pool = own | ~np.isin(choices, choices[own])
+        return _schedule(_RESAMPLED, options, outcomes[pool], choices[pool] - 1, np.zeros(pool.sum(), int))
+
+    # A deck is the same for everybody, but in other tasks the good option is often counterbalanced.
+    if model.header.task != GAMBLING:
+        return [resampled(session == number) for number in range(len(rows))]
+    shared = resampled(unknown)
+    return [one or shared for one in found]
 
 
 def _fixed_sequence(outcomes: pd.DataFrame, options: tuple[str, ...]) -> Schedule:

@@ -8,12 +8,14 @@ import pandas as pd
 
 from stanpsych.errors import InputError, suggest
 from stanpsych.model.file import Model
+from stanpsych.options import ReadOptions
 from stanpsych.paths import DATA
 from stanpsych.tables.aliases import BY_TYPE
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import read_choices
 from stanpsych.tables.files import read_cells
 from stanpsych.tables.names import Wanted
+from stanpsych.tables.payoffs import net_parts
 from stanpsych.tables.quantities import read_losses
 
 type ScheduleLike = str | Path | pd.DataFrame
@@ -95,7 +97,9 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
     cells = read_cells(schedule, _wanted(model))
     if "card" in cells and "trial" in cells:
         raise InputError(f"{cells.title} has both 'card' and 'trial'; payoffs can follow only one.")
-    option, options = _options(cells, model, options)
+    option, options = _choices(cells, "option", model, options)
+    for number in set(range(len(options))) - set(option):
+        raise InputError(f"{cells.title} gives no payoff for option {options[number]}.")
     counter = next((column for column in ("card", "trial") if column in cells), None)
     position = cells.numbers(counter) - 1 if counter else np.zeros(len(cells))
     weight = cells.numbers("probability") if "probability" in cells else np.ones(len(cells))
@@ -123,7 +127,7 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
         name=name,
         options=options,
         outcomes=pd.DataFrame(
-            {column: _outcome(cells, model, column) for column in model.columns("outcome")},
+            {column: _outcome(cells, model, column, options) for column in model.columns("outcome")},
             index=range(len(cells)),
         ),
         option=option,
@@ -131,7 +135,7 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
         weight=weight,
         shuffle=cells.numbers("shuffle") if "shuffle" in cells else np.zeros(len(cells)),
         by_trial=counter == "trial",
-        parts=_parts(cells) if any(name not in cells for name in model.columns("outcome")) else {},
+        parts=next(filter(None, (_parts(cells, model, name) for name in model.columns("outcome"))), {}),
     )
 
 
@@ -153,34 +157,33 @@ def _wanted(model: Model) -> list[Wanted]:
     ]
 
 
-def _outcome(cells: Cells, model: Model, name: str) -> np.ndarray:
-    everything = np.ones(len(cells), bool)
-    if name in cells:
-        return (
-            read_losses(cells, name, everything, None)[0]
-            if model.columns()[name].type == "loss"
-            else cells.numbers(name)
-        )
-    if "win" not in cells or "loss" not in cells:
+def _outcome(cells: Cells, model: Model, name: str, options: tuple[str, ...]) -> np.ndarray:
+    kind = model.columns()[name].type
+    if parts := _parts(cells, model, name):
+        return np.asarray(parts["win"] + parts["loss"])
+    if name not in cells:
         raise InputError(f"{cells.title} needs a column '{name}', or both 'win' and 'loss'.")
-    return np.sum(list(_parts(cells).values()), axis=0)
+    if kind == "choice":
+        return np.asarray(_choices(cells, name, model, options)[0] + 1)
+    return read_losses(cells, name, np.ones(len(cells), bool), None)[0] if kind == "loss" else cells.numbers(name)
 
 
-def _parts(cells: Cells) -> dict[str, np.ndarray]:
-    return {"win": cells.numbers("win"), "loss": read_losses(cells, "loss", np.ones(len(cells), bool), None)[0]}
+def _parts(cells: Cells, model: Model, name: str) -> dict[str, np.ndarray]:
+    """A net outcome is made of a win and a loss by the same rules as in a data file."""
+    columns = model.columns()[name].type == "net" and net_parts(model, name, cells.sources[0], ReadOptions())
+    if not columns:
+        return {}
+    return {
+        "win": cells.numbers(columns[0]),
+        "loss": read_losses(cells, columns[1], np.ones(len(cells), bool), None)[0],
+    }
 
 
-def _options(cells: Cells, model: Model, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+def _choices(cells: Cells, name: str, model: Model, known: tuple[str, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A column that names options, counted from 0, and the options' names."""
+    if known and set(texts := cells.text(name)) <= set(known):
+        return np.asarray(pd.Index(known).get_indexer(pd.Index(texts))), known
     column = model.columns()[str(model.response("choice"))]
-    choices: np.ndarray
-    if known and set(texts := cells.text("option")) <= set(known):
-        choices, names = pd.Index(known).get_indexer(pd.Index(texts)) + 1, known
-    else:
-        declared = column.model_copy(update={"options": known or column.options})
-        read, names, _ = read_choices(
-            cells, {"option": declared}, {"option": np.ones(len(cells), bool)}, (), from_one=True
-        )
-        choices = read["option"]
-    for number in set(range(1, len(names) + 1)) - set(choices):
-        raise InputError(f"{cells.title} gives no payoff for option {names[number - 1]}.")
-    return np.asarray(choices) - 1, names
+    declared = column.model_copy(update={"options": known or column.options})
+    read, names, _ = read_choices(cells, {name: declared}, {name: np.ones(len(cells), bool)}, (), from_one=True)
+    return np.asarray(read[name]) - 1, names

@@ -11,8 +11,8 @@ from stanpsych.model.specification import specify
 from stanpsych.options import ProblemOptions
 from stanpsych.paths import BUILT_IN_FUNCTIONS
 from stanpsych.studies.verification import recovery
-from stanpsych.studies.verification.gradients import functions_in_slow_layout
 from stanpsych.studies.verification.quadrature import edges_around, integrate
+from stanpsych.studies.verification.speed import functions_in_slow_layout
 
 QUICK = ("binomial", "ev")
 

@@ -59,10 +59,25 @@ def test_the_boundary_is_lowest_under_speed(model, boundary, datasets):
     assert all(word in checked for word in ("accuracy", "correct", "error"))
 
 
+def test_a_bias_is_flagged_and_simulated_choices_lose_the_old_accuracy():
+    trials = stanpsych.simulate("ddm", set=VALUES["ddm"] | {"w": 0.7}, trials=600, decimals=2, seed=1)
+    result = fit("ddm", trials.assign(correct=trials["response"] == trials["stimulus"]))
+    assert "share of response 2" in set(stanpsych.check(result).flagged["statistic"])
+    assert "correct" in result.tables["trials"] and "correct" not in stanpsych.simulate(result)
+
+
+def test_late_responses_are_predicted_as_no_choice():
+    trials = stanpsych.simulate("racing-diffusion", set=VALUES["racing-diffusion"], trials=200, seed=1)
+    predicted = stanpsych.predict(fit("racing-diffusion", trials, deadline=0.55), trials[:2])
+    assert predicted[["p_1", "p_2", "p_censored"]].sum(axis=1).tolist() == pytest.approx([1, 1])
+    assert predicted["p_censored"].tolist() == pytest.approx([(trials["rt"] > 0.55).mean()] * 2, abs=0.05)
+
+
 def test_simple_shows_primacy_and_recency_in_murdocks_lists(datasets):
     lists = pd.read_csv(datasets / "murdock1962/recall.csv")
-    predicted = stanpsych.predict(fit("simple", lists), lists)
-    for _, own in predicted.groupby("list"):
-        curve = own.sort_values("position")["recalled_median"].to_numpy()
+    curves = stanpsych.check(fit("simple", lists)).table.dropna(subset="position")
+    assert sorted(curves["observed"]) == sorted(lists["n_recalled"]) and curves["cell"].nunique() == 6
+    for _, own in curves.groupby("cell"):
+        curve = own.sort_values("position")["median"].to_numpy()
         assert curve[-1] > curve[0] > 1.2 * curve.min()
         assert 0 < np.argmin(curve) < len(curve) - 2

@@ -76,6 +76,14 @@ def test_alcove_finds_shepards_first_type_easiest_then_the_second_and_the_sixth_
     assert (order[0], order[1], order[-1]) == ("I", "II", "VI")
 
 
+def test_a_model_of_net_outcomes_makes_data_that_a_model_of_wins_and_losses_can_fit():
+    trials = stanpsych.simulate("orl", set=VALUES["orl"], participants=3, schedule="shuffled", seed=1)
+    assert (trials["win"] + trials["loss"] == trials["net"]).all()
+    assert (trials["win"] == np.where(trials["deck"] <= "B", 100, 50)).all()
+    study = stanpsych.recover("ev", "pvl-delta", sets=2, trials=30, draws=100, max_draws=100)
+    assert study.tables["confusion"].filter(like="best").sum(axis=1).tolist() == [2, 2]
+
+
 def recovery(model, sessions=30):
     """One person plays many sessions, so that the data say enough about every parameter."""
     if model == "alcove":

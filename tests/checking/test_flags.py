@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stanpsych.analysis.predictive import Statistics, _benjamini_hochberg, judged
+from stanpsych.analysis.predictive import Statistics, judged
 
 
 def statistics(values, name="x"):
@@ -53,8 +53,3 @@ def test_ties_count_half_and_undefined_statistics_are_left_out():
     table = judged([statistics(values)])
     assert list(table["p_value"]) == pytest.approx([0.3, 0.5])
     assert not table["flagged"].any()
-
-
-def test_adjustment_is_scipys():
-    p_values = np.random.default_rng(3).beta(0.3, 1, 200)
-    assert _benjamini_hochberg(p_values) == pytest.approx(stats.false_discovery_control(p_values))

@@ -180,6 +180,16 @@ def test_a_failed_save_leaves_the_earlier_fit(fitted, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(stanpsych.load(folder).summary(), fitted.summary())
 
 
+def test_draws_do_not_depend_on_where_stan_writes(times, tmp_path, monkeypatch):
+    def draws(folder):
+        (tmp_path / folder).mkdir()
+        monkeypatch.setattr("tempfile.tempdir", str(tmp_path / folder))
+        return stanpsych.fit("shifted-wald", times, seed=1, chains=2, warmup=100, draws=20, max_draws=20).posterior
+
+    first = draws("t")
+    assert all(draws("t" * length).equals(first) for length in (9, 17, 30))
+
+
 def test_a_newer_format_is_refused(fitted, tmp_path):
     record = fitted.save(tmp_path / "fit") / "run.json"
     record.write_text(json.dumps(json.loads(record.read_text("utf-8")) | {"format_version": 99}))

@@ -7,9 +7,13 @@ import pytest
 import stanpsych
 from stanpsych.errors import InputError
 from stanpsych.fitting.posing import pose
+from stanpsych.fitting.predictions import deals_for
+from stanpsych.model.catalogue import find_model
 from stanpsych.options import ProblemOptions
 from stanpsych.paths import BUILT_IN_FUNCTIONS
-from stanpsych.studies.verification.gradients import functions_in_slow_layout
+from stanpsych.stan.build import describe_blocks
+from stanpsych.studies.verification.speed import functions_in_slow_layout
+from stanpsych.tasks.schedules import read_schedule
 
 STIMULI = pd.DataFrame(
     {
@@ -57,6 +61,37 @@ def test_a_parameter_can_be_tied_only_to_an_earlier_one(tmp_path, other):
     file.write_text((BUILT_IN_FUNCTIONS / file.name).read_text().replace('fixed = "a"', f'fixed = "{other}"'))
     with pytest.raises(InputError, match=f"'a_neg' is fixed at '{other}'"):
         stanpsych.describe(file)
+
+
+def test_a_distribution_can_tie_parameters_too(tmp_path):
+    text = (BUILT_IN_FUNCTIONS / "ex_gaussian.stan").read_text()
+    (tmp_path / "ex_gaussian.stan").write_text(text.replace('prior = "lognormal(-2, 0.8)"', 'fixed = "sigma"'))
+    problem = posed(tmp_path / "ex_gaussian.stan", stanpsych.example("response-times"))
+    assert "tau_typical" not in describe_blocks(problem.source)["parameters"]
+
+
+def test_a_prior_that_keeps_peoples_sd_off_zero_leaves_slopes_alone():
+    formula = "eps_pos ~ trial + (1 + trial | participant)"
+    problem = posed("vpp", formula=formula)
+    priors = {slot.sd: str(slot.prior) for slot in problem.design.slots if slot.parameter == "eps_pos"}
+    assert priors == {"eps_pos_sd": "gamma(40, 40)", "eps_pos_slope1_sd": "normal(0, 1)"}
+    assert describe_blocks(problem.source)["inputs"].keys() <= problem.data.keys()
+    changed = posed("vpp", formula=formula, prior="eps_pos_sd=exponential(1)").design.slots
+    assert {slot.prior.family for slot in changed if slot.parameter == "eps_pos"} == {"exponential"}
+
+
+def test_each_person_replays_their_own_side_of_a_counterbalanced_bandit():
+    table = pd.DataFrame({"participant": np.repeat([1, 2], 4), "choice": list("abab" * 2)})
+    deals = deals_for(posed("rescorla-wagner", table.assign(reward=[1, 0, 1, 0, 0, 1, 0, 1])), None, 1)
+    paid = [deals.cards["reward"][first - 1 : last].mean(axis=(0, 2)).tolist() for first, last in deals.ranges]
+    assert paid == [[1, 0], [0, 1]]
+
+
+def test_a_schedule_is_coded_as_data_are():
+    bandit = pd.DataFrame({"option": ["a", "b"], "reward": [3, 5], "loss": [1, 0]})
+    assert list(read_schedule(bandit, find_model("rescorla-wagner")).outcomes["reward"]) == [2, 5]
+    categories = pd.DataFrame({"option": ["a", "b"], "category": ["b", "b"]})
+    assert list(read_schedule(categories, find_model("alcove")).outcomes["category"]) == [2, 2]
 
 
 def test_each_session_has_its_own_exemplars():

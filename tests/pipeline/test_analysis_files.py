@@ -18,6 +18,9 @@ def settings(project, text):
     [
         ("[fits", "not valid TOML.*line 1|not valid TOML.*end of document"),
         ("", "nothing to run"),
+        ('[data]\nfiles = "rates.csv"', r"write \[data.NAME\]"),
+        ("[fits.binomial]", "It has no data"),
+        (DATA + '[fits.binomial]\n[recoveries.r]\nfits = "binomial"\nlapse = true', "--lapse does not apply"),
         ("[fit.a]", "no option 'fit'. Did you mean 'fits'"),
         (DATA + "[fits.binomial]\nprioor = 1", r"\[fits.binomial\]: There is no option 'prioor'. Did you mean 'prior'"),
         (DATA + "[fits.binomial]\nchains = 1", "chains 1: .*greater than or equal to 2"),
@@ -60,6 +63,19 @@ def test_a_fit_narrows_its_data_sets_exclusions_and_cannot_undo_them(project):
     found = settings(project, DATA + 'where = "n > 1 or k > 1"\ndrop = "k == 0"\n[fits.binomial]\nwhere = "k < 300"')
     assert found["fits/binomial"]["where"] == "(n > 1 or k > 1) and (k < 300)"
     assert found["fits/binomial"]["drop"] == "k == 0"
+
+
+def test_numbers_need_no_quotes_and_the_defaults_exclusions_stay(project):
+    text = DATA + 'missing = -999\nchoices = [0, 1, 2, 3]\n[defaults]\ndrop = "a"\n[fits.ev]\ndrop = "b"'
+    found = settings(project, text)["fits/ev"]
+    assert (found["missing"], found["choices"], found["drop"]) == (["-999"], list("0123"), "(a) or (b)")
+
+
+def test_folds_that_two_comparisons_share_wait_for_neither(project):
+    text = DATA + '[defaults]\nmodel = "binomial"\n[fits]\na.seed = 1\nb.seed = 2\nc.seed = 3\n[comparisons]\n'
+    project.write_text(text + 'all.by = "participant"\ntwo = { by = "participant", fits = ["a", "b"] }')
+    gated = [bool(job.after) for job in read_analysis(project).jobs.values() if job.kind == "fold"]
+    assert (len(gated), sum(gated)) == (15, 5)
 
 
 def test_keys_depend_on_contents_and_not_on_where_the_project_is(project):

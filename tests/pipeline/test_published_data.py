@@ -70,7 +70,10 @@ def test_a_file_that_is_not_the_published_one_is_refused(server, tmp_path, comma
 
 def test_an_analysis_credits_its_data(server, tmp_path):
     text = '[data.d]\npublished = "wagenmakers2008"\nwhere = "participant <= 3 and block == 0 and correct == 1"\n'
-    (tmp_path / "a.toml").write_text(text + "[fits.shifted-wald]\ncheck = false\ndraws = 50\nmax_draws = 50")
+    short = "draws = 50\nmax_draws = 50\n"
+    text += f'[fits.shifted-wald]\ncheck = false\n{short}[recoveries.shifted-wald]\ndata = "d"\nsets = 2\n{short}'
+    (tmp_path / "a.toml").write_text(text)
     done = stanpsych.run(tmp_path / "a.toml", cores=1)
     assert "Read 2" in done.results["fits/shifted-wald"].notes[-1]
+    assert done.results["recoveries/shifted-wald"].notes[0] == "Of 2 fits, 2 did not converge and 0 failed."
     assert "Wagenmakers, Ratcliff, Gomez &amp; McKoon" in (done.folder / "index.html").read_text("utf-8")

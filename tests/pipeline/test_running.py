@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pandas as pd
 import pytest
@@ -42,9 +43,11 @@ def test_a_change_reruns_just_what_depends_on_it(project, command):
     assert stale(project)["fits/firm"] == "would run (1 job): `prior` changed"
     assert stale(project)["comparisons/priors"] == "would run (1 job): a fit that it uses changed"
     (results / "fits/firm/notes.txt").write_text("mine")
+    (results / "fits/firm/report.html").write_text("of the fit before")
     assert stanpsych.run(project, cores=1).jobs_run == 4
     assert "beta(30, 30)" in stanpsych.load(results / "fits/firm").record.description[1]
     assert (results / "fits/firm/notes.txt").read_text() == "mine"
+    assert not (results / "fits/firm/report.html").exists()
 
     edit(project, "beta(30, 30)", "beta(20, 20)")
     shutil.rmtree(results / "fits/flat")
@@ -63,13 +66,16 @@ def test_results_are_those_of_a_plain_fit_whatever_runs_them(project, tmp_path):
 
 def test_a_failed_job_stops_only_what_needs_it_and_its_old_result_goes(project, command):
     edit(project, '[fits.mine]\nmodel = "my-rate"\ncheck = { replicates = 100 }\n', "")
-    stanpsych.run(project, cores=1)
+    results = stanpsych.run(project, cores=1).folder
+    shutil.copytree(results / "fits/flat", results / "fits/kept")
+    with pytest.raises(stanpsych.InputError, match="another command"):
+        stanpsych.recover("binomial", out=results)
     edit(project, "[fits.flat]", '[fits.flat]\nwhere = "age > 3"\n[fits.short]\ndraws = 20\nmax_draws = 20')
     status, out, _ = command("run", project, "--cores", 1)
     verdicts = dict(line.split(maxsplit=1) for line in out.splitlines())
     assert status == 1 and verdicts["fits/firm"].startswith("Converged")
     assert "FAILED" in verdicts["fits/flat"] and "'age'" in verdicts["comparisons/priors"]
-    assert sorted(path.name for path in project.parent.glob("analysis-results/[!.]*/*")) == ["firm", "short"]
+    assert sorted(path.name for path in project.parent.glob("analysis-results/[!.]*/*")) == ["firm", "kept", "short"]
     edit(project, 'where = "age > 3"', "")
     assert command("run", project, "--cores", 1)[0] == 3
 
@@ -106,6 +112,17 @@ def test_a_fit_prints_the_file_that_repeats_it(project, command, source):
     project.write_text(text + "[defaults]\ncheck = false", "utf-8")
     assert stanpsych.run(project, cores=1).state == "done"
     assert stanpsych.load(project.with_name("analysis-results") / "fits/again").posterior.equals(first.posterior)
+
+
+def test_wide_files_are_repeated_with_their_own_payoffs(tmp_path):
+    for group, win in (("patients", 100), ("controls", 50)):
+        for kind, values in (("", [1, 2, 3, 4]), ("w", [win] * 4), ("l", [0] * 4)):
+            pd.DataFrame([values], [group], ["t1", "t2", "t3", "t4"]).to_csv(tmp_path / f"{kind}{group}.csv")
+    named = {kind: [f"{kind}{group}.csv" for group in ("patients", "controls")] for kind in ("", "w", "l")}
+    with contextlib.chdir(tmp_path):
+        fit = stanpsych.fit("ev", named[""], wins=named["w"], losses=named["l"], draws=20, max_draws=20)
+        data = tomllib.loads(stanpsych.toml(fit))["data"]["fitted"]
+        assert stanpsych.read("ev", data.pop("files"), **data).equals(fit.tables["trials"])
 
 
 @pytest.mark.parametrize("executor", ["local", pytest.param("slurm", marks=pytest.mark.slow)])

@@ -79,6 +79,11 @@ class Bench:
             values[f"{name}_typical"] = parameter.prior.quantile(quantiles) * (not parameter.is_rate)
         return values
 
+    def as_in_a_fit(self, values: Values) -> Values:
+        """The same values, with a few contaminants."""
+        rate = f"{self.specification.noise_rate}_typical"
+        return values | ({rate: values[rate] + 0.02} if rate in values else {})
+
     def natural(self, values: Values, draw: int = 0) -> Values:
         """The file's own parameters for each person, fixed ones included, as its functions receive them."""
         people = next(iter(values.values())).shape[1]

@@ -14,6 +14,7 @@ from stanpsych.stan.runner import StanError
 from stanpsych.studies.verification.bench import Bench, spelt
 from stanpsych.studies.verification.findings import Finding
 from stanpsych.studies.verification.tabulation import FaultError, Table, Tabulator
+from stanpsych.tables.lists import list_matrix
 
 _POINTS, _DRAWS = 16, 20_000
 _FALSE_ALARMS = 1e-6
@@ -113,6 +114,8 @@ def _call(tabulator: Tabulator, harness: Functions, function: Signature, point: 
     design = tabulator.bench.problem.design
     values = {name: own[point] for name, own in tabulator.values.items()} | more
     values |= {name: to_stan_units(design, name, values[name]) for name in values.keys() & design.model.columns()}
+    for argument, name in design.model.lists.items():
+        values[argument] = to_stan_units(design, name, list_matrix(tabulator.rows[argument]))[point]
     return np.asarray(getattr(harness, function.name)(**{name: values[name] for name in _names(function)}))
 
 

@@ -1,27 +1,19 @@
-"""Are the log-likelihood and its gradient finite across the prior, and what do they cost?"""
-
-import re
-import time
+"""Are the log-likelihood and its gradient finite across the prior?"""
 
 import numpy as np
 
 from stanpsych.fitting.predictions import deals_for
 from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
-from stanpsych.model.interface import interface
-from stanpsych.model.signatures import find_signatures
-from stanpsych.stan.build import stanc
 from stanpsych.stan.generate import Values, joined
 from stanpsych.stan.gradients import gradients
 from stanpsych.stan.runner import StanError
 from stanpsych.studies.simulation import respond
 from stanpsych.studies.verification.bench import Bench, spelt
 from stanpsych.studies.verification.findings import Finding
+from stanpsych.studies.verification.speed import check_speed
 
 _PEOPLE, _TRIALS, _DRAWS = 30, 100, 15
 _ZERO_SHARE = 0.05
-_TIMED_GRADIENTS = 200
-# A typical hierarchical fit takes about this many gradients, so below the second figure it is over in seconds.
-_GRADIENTS_IN_A_FIT, _WORTH_BATCHING = 100_000, 150e-6
 
 
 def check_gradients(bench: Bench) -> list[Finding]:
@@ -39,7 +31,7 @@ def check_gradients(bench: Bench) -> list[Finding]:
             )
         return [Finding("gradient", "FAILED", fault)]
     sound = f"Value and gradient are sound at {_DRAWS * _PEOPLE} points from the prior."
-    return [Finding("gradient", "ok", sound), _cost(bench, problem)]
+    return [Finding("gradient", "ok", sound), check_speed(bench, problem)]
 
 
 def _played_at_random(bench: Bench, blank: TrialProblem) -> TrialProblem:
@@ -65,13 +57,8 @@ def _without_zeros(problem: TrialProblem) -> TrialProblem:
     return problem.on(table)
 
 
-def _as_in_a_fit(bench: Bench, values: Values) -> Values:
-    rate = f"{bench.specification.noise_rate}_typical"
-    return values | ({rate: values[rate] + 0.02} if rate in values else {})
-
-
 def _first_fault(bench: Bench, problem: TrialProblem, values: Values) -> str | None:
-    values = _as_in_a_fit(bench, values)
+    values = bench.as_in_a_fit(values)
     try:
         totals = joined(problem.generate(bench.runner, values, "totals"))["participant_log_lik"]
         slopes = gradients(bench.runner, problem.program, problem.unlimited_data, values)
@@ -94,40 +81,3 @@ def _first_fault(bench: Bench, problem: TrialProblem, values: Values) -> str | N
             f"{spelt(bench.natural(values, draw), person)}. The sampler cannot move there."
         )
     return None
-
-
-def _cost(bench: Bench, problem: TrialProblem) -> Finding:
-    def seconds(count: int) -> float:
-        values = _as_in_a_fit(bench, bench.from_prior(count, _PEOPLE, middle=0.5))
-        began = time.perf_counter()
-        gradients(bench.runner, problem.program, problem.unlimited_data, values)
-        return time.perf_counter() - began
-
-    each = max(seconds(1 + _TIMED_GRADIENTS) - min(seconds(1), seconds(1)), 1e-4) / _TIMED_GRADIENTS
-    message = f"A gradient takes about {each * 1e3:.2g} ms for {len(problem.trials.table):,} trials."
-    if not interface(bench.model).batched:
-        if each < _WORTH_BATCHING:
-            return Finding("speed", "ok", f"{message} Batching would pay only for much more data.")
-        return Finding(
-            "speed",
-            "note",
-            f"{message} That is roughly {each * _GRADIENTS_IN_A_FIT:.0f} s of one core for a fit.\n"
-            "The functions are plain. Batching them would pay: it is usually several times faster.",
-        )
-    if slow := functions_in_slow_layout(problem):
-        return Finding(
-            "speed",
-            "note",
-            f"{message}\nThese work outside Stan's fast memory layout: {', '.join(slow)}. Usual causes: max, fmax, "
-            "pow, append_col, ?: on containers, {} literals, or taking elements in a loop.",
-        )
-    return Finding("speed", "ok", f"{message} The functions are batched, and stay in Stan's fast memory layout.")
-
-
-def functions_in_slow_layout(problem: TrialProblem) -> list[str]:
-    """stanc inlines functions, and names each of their variables after them, the innermost last."""
-    report = stanc(problem.source, "--O1", "--debug-mem-patterns")
-    slow = re.findall(r"(?m)^.*(?:vector|matrix).*[ _]inline_(\w+): AoS$", report)
-    names = sorted((one.name for one in find_signatures(problem.design.model.source)), key=len, reverse=True)
-    owners = (next((name for name in names if variable.startswith(f"{name}_")), None) for variable in slow)
-    return list(dict.fromkeys(filter(None, owners)))

@@ -76,6 +76,8 @@ def carry_out(plan: Plan, results: Results, options: RunOptions) -> Run:
             for path, jobs in plan.results.items():
                 if key in (job.key for job in jobs) and not failure:
                     _publish(results, path, jobs, store)
+                    if key == jobs[-1].key:
+                        note(f"Finished {path}")
     found = {}
     for path, jobs in plan.results.items():
         jobs = [_gathered(job, plan, store, failures) if job.gathers else job for job in jobs]

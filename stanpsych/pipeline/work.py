@@ -78,7 +78,7 @@ def check(desk: Desk, **settings: Any) -> Outcome:
     result = desk.fit()
     with Runner(desk.cores) as runner:
         checks, _ = write_report(result, posterior_request(result, runner, CheckOptions.of(**settings)), desk.folder)
-    return Outcome(notes=[line for line in checks.verdict().splitlines() if not line.startswith(" ")])
+    return Outcome(notes=[line.strip() for line in checks.verdict().splitlines()])
 
 
 def contrast(desk: Desk, **settings: Any) -> Outcome:

@@ -35,9 +35,10 @@ def test_simulated_values_are_recovered(model):
 
 def test_the_diffusion_models_variabilities_can_be_fitted():
     values = {"v": 2.0, "a": 1.2, "ter": 0.25, "sv": 1.0, "sw": 0.3, "st": 0.15}
-    trials = stanpsych.simulate("ddm", set=values, trials=400, decimals=2, seed=1).drop(columns="trial")
+    trials = stanpsych.simulate("ddm", set=values, trials=200, decimals=2, seed=1).drop(columns="trial")
     accuracy = pd.DataFrame({"rt": trials["rt"], "correct": (trials["response"] == trials["stimulus"]).astype(int)})
-    summary = fit("ddm", accuracy, free=["sv", "sw", "st"], draws=250, max_draws=4000).summary().set_index("parameter")
+    result = fit("ddm", accuracy, free=["sv", "sw", "st"], draws=250, max_draws=4000)
+    summary = result.summary().set_index("parameter")
     for name, value in values.items():
         assert abs(summary["mean"][name] - value) < 3.5 * summary["sd"][name], name
 

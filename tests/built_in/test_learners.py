@@ -84,7 +84,7 @@ def test_a_model_of_net_outcomes_makes_data_that_a_model_of_wins_and_losses_can_
     assert study.tables["confusion"].filter(like="best").sum(axis=1).tolist() == [2, 2]
 
 
-def recovery(model, sessions=30):
+def recovery(model, sessions=30, values=None):
     """One person plays many sessions, so that the data say enough about every parameter."""
     if model == "alcove":
         design = simulators.shepard_design(simulators.SHEPARD, sessions // 6, 6, np.random.default_rng(1))
@@ -92,20 +92,36 @@ def recovery(model, sessions=30):
     else:
         design = pd.DataFrame({"participant": 1, "session": np.repeat(range(sessions), 100)})
     schedule = THREE_ARMS if model == "rescorla-wagner" else None
-    trials = stanpsych.simulate(model, design=design, schedule=schedule, set=VALUES[model], seed=1)
+    trials = stanpsych.simulate(model, design=design, schedule=schedule, set=values or VALUES[model], seed=1)
     return stanpsych.fit(model, trials, seed=1, report=False)
 
 
-@pytest.mark.parametrize("model", LEARNERS)
+@pytest.mark.parametrize("model", [model for model in LEARNERS if model != "vpp"])
 def test_simulated_values_are_recovered(model):
     simulators.assert_recovered(recovery(model), VALUES[model])
+
+
+def test_what_data_can_tell_of_vpp_is_recovered():
+    """Its likelihood depends on c, w and the two eps only through three products."""
+
+    def products(c, w, eps_pos, eps_neg, **_):
+        return (3**c - 1) * np.array([w, (1 - w) * eps_pos, (1 - w) * eps_neg])
+
+    values = VALUES["vpp"] | {"eps_pos": 1.0, "eps_neg": -1.5}
+    fit = recovery("vpp", values=values)
+    simulators.assert_recovered(fit, {name: values[name] for name in ("A", "alpha", "lambda", "K")})
+    draws, truth = products(**{name: fit.posterior[name].to_numpy().ravel() for name in values}), products(**values)
+    assert (abs(draws.mean(axis=1) - truth) < 3.5 * draws.std(axis=1)).all()
+    assert (draws.std(axis=1) < abs(truth) / 4).all()
 
 
 def test_the_gambling_models_converge_and_can_be_compared(datasets):
     maia = datasets / "steingroever2015/maia.csv"
     fits = {model: stanpsych.fit(model, maia, seed=1, quiet=True) for model in ["ev", *LEARNERS[:5]]}
     assert [model for model, fit in fits.items() if not fit.converged] == []
-    elpd = stanpsych.compare(fits).table.set_index("fit")["elpd"]
+    comparison = stanpsych.compare(fits)
+    print(comparison, *(fit.diagnostics.describe() for fit in fits.values()), sep="\n")
+    elpd = comparison.table.set_index("fit")["elpd"]
     assert (elpd > 4000 * np.log(0.25)).all()
     assert elpd[["vpp", "orl", "vse"]].min() > elpd[["ev", "pvl-delta"]].max()
 

@@ -13,7 +13,7 @@ from stanpsych.stan.runner import Runner
 
 
 def test_leave_one_out_matches_the_beta_binomial(quick_fit, command, tmp_path, monkeypatch):
-    monkeypatch.setattr(comparison, "_VALUES_IN_A_BLOCK", 7000)
+    monkeypatch.setattr("stanpsych.analysis.loo._VALUES_IN_A_BLOCK", 7000)
     counts = pd.DataFrame({"participant": np.repeat(list("abcd"), 12), "n": 10})
     counts["k"] = np.random.default_rng(0).binomial(10, np.repeat([0.6, 0.7, 0.8, 0.9], 12))
     others = counts.groupby("participant")["k"].transform("sum") - counts["k"]

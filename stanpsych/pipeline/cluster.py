@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -53,7 +54,14 @@ def run_on_cluster(jobs: Sequence[Job], store: Store, options: RunOptions) -> En
     log = folder / "snakemake.log"
     note(f"Snakemake has the jobs, and writes to {log}")
     with log.open("wb") as stream:
-        subprocess.run(command, stdout=stream, stderr=subprocess.STDOUT, check=False)
+        process = subprocess.Popen(command, stdout=stream, stderr=subprocess.STDOUT, start_new_session=True)
+        try:
+            process.wait()
+        except KeyboardInterrupt:
+            note("Waiting for Snakemake to cancel its jobs.")
+            process.send_signal(signal.SIGINT)
+            process.wait()
+            raise
     for job in jobs:
         if job.key in store:
             yield job.key, None

@@ -21,6 +21,12 @@ VALUES = {
     "rescorla-wagner": {"a": 0.3, "beta": 4.0},
     "alcove": {"c": 6.0, "phi": 2.0, "lambda_w": 0.08, "lambda_alpha": 0.01},
 }
+# A decay can be told only where the thing that decays has weight, as it has in real players.
+TO_RECOVER = VALUES | {
+    "vpp": VALUES["vpp"] | {"eps_pos": 1.0, "eps_neg": -1.5},
+    "orl": VALUES["orl"] | {"beta_p": 2.5},
+    "vse": VALUES["vse"] | {"phi": -2.0},
+}
 THREE_ARMS = pd.DataFrame(
     {"option": list("xxyyzz"), "reward": [1, 0] * 3, "probability": [0.7, 0.3, 0.5, 0.5, 0.2, 0.8]}
 )
@@ -84,21 +90,21 @@ def test_a_model_of_net_outcomes_makes_data_that_a_model_of_wins_and_losses_can_
     assert study.tables["confusion"].filter(like="best").sum(axis=1).tolist() == [2, 2]
 
 
-def recovery(model, sessions=30, values=None):
+def recovery(model, sessions=30):
     """One person plays many sessions, so that the data say enough about every parameter."""
     if model == "alcove":
-        design = simulators.shepard_design(simulators.SHEPARD, sessions // 6, 6, np.random.default_rng(1))
+        design = simulators.shepard_design(simulators.SHEPARD, sessions // 3, 6, np.random.default_rng(1))
         design = design.assign(session=design["participant"], participant=1)
     else:
         design = pd.DataFrame({"participant": 1, "session": np.repeat(range(sessions), 100)})
     schedule = THREE_ARMS if model == "rescorla-wagner" else None
-    trials = stanpsych.simulate(model, design=design, schedule=schedule, set=values or VALUES[model], seed=1)
+    trials = stanpsych.simulate(model, design=design, schedule=schedule, set=TO_RECOVER[model], seed=1)
     return stanpsych.fit(model, trials, seed=1, report=False)
 
 
 @pytest.mark.parametrize("model", [model for model in LEARNERS if model != "vpp"])
 def test_simulated_values_are_recovered(model):
-    simulators.assert_recovered(recovery(model), VALUES[model])
+    simulators.assert_recovered(recovery(model), TO_RECOVER[model])
 
 
 def test_what_data_can_tell_of_vpp_is_recovered():
@@ -107,8 +113,7 @@ def test_what_data_can_tell_of_vpp_is_recovered():
     def products(c, w, eps_pos, eps_neg, **_):
         return (3**c - 1) * np.array([w, (1 - w) * eps_pos, (1 - w) * eps_neg])
 
-    values = VALUES["vpp"] | {"eps_pos": 1.0, "eps_neg": -1.5}
-    fit = recovery("vpp", values=values)
+    fit, values = recovery("vpp"), TO_RECOVER["vpp"]
     simulators.assert_recovered(fit, {name: values[name] for name in ("A", "alpha", "lambda", "K")})
     draws, truth = products(**{name: fit.posterior[name].to_numpy().ravel() for name in values}), products(**values)
     assert (abs(draws.mean(axis=1) - truth) < 3.5 * draws.std(axis=1)).all()

@@ -130,7 +130,8 @@ def test_snakemake_runs_the_same_jobs(project, tmp_path, executor):
     if executor == "slurm" and not (shutil.which("sinfo") and subprocess.run("sinfo", capture_output=True).stdout):
         pytest.skip("needs a running Slurm")
     edit(project, 'model = "my-rate"\ncheck = { replicates = 100 }', 'where = "age > 3"')
-    done = stanpsych.run(project, cluster=executor, cores=1, snakemake="--jobs 2")
+    polling = " --slurm-status-command squeue --slurm-init-seconds-before-status-checks 5" * (executor == "slurm")
+    done = stanpsych.run(project, cluster=executor, cores=1, snakemake=f"--jobs 3{polling}")
     assert [result.state for result in done.results.values()] == ["done", "done", "failed", "done"]
     assert "'age'" in done.results["fits/mine"].notes[0]
     assert summaries(done.folder) == summaries(stanpsych.run(project, out=tmp_path / "here", cores=1).folder)

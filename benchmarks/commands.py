@@ -19,7 +19,6 @@ from stanpsych.fitting.posing import pose
 from stanpsych.options import ProblemOptions
 from stanpsych.stan.build import build
 
-WORDS = "correct == 1 and stimulus_type == 'word'"
 EV = {"w": 0.4, "a": 0.2, "c": 0.5}
 WALD = {"v": 3.5, "a": 1.0, "ter": 0.3, "v_sd": 0.2, "a_sd": 0.2, "ter_sd": 0.1, "contaminant_rate": 0.01}
 
@@ -27,8 +26,8 @@ WALD = {"v": 3.5, "a": 1.0, "ter": 0.3, "v_sd": 0.2, "a_sd": 0.2, "ter_sd": 0.1,
 def _flags(options: dict[str, Any]) -> list[str]:
     words = []
     for name, value in options.items():
-        values = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else [value]
-        words += [f"--{name.replace('_', '-')}={one}" for one in values]
+        values = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else value
+        words += [f"--{name.replace('_', '-')}={one}" for one in (values if isinstance(values, list) else [values])]
     return words
 
 
@@ -81,7 +80,8 @@ def _of_a_learner(title: str, fit: str, file: Any) -> None:
 def large() -> None:
     _fit("ev, 40 people", "maia", "ev", dataset("steingroever2015/maia.csv"))
     times, everybody = dataset("wagenmakers2008/exp2.csv"), dataset("steingroever2015/igt.csv")
-    _fit("shifted-wald, 36,480 times, one formula", "words", "shifted-wald", times, formula="v ~ frequency")
+    formulas = ["v ~ frequency", "a ~ condition"]
+    _fit("shifted-wald, 36,480 times, two formulas", "words", "shifted-wald", times, formula=formulas)
     for command in ("check", "effects", "contrast", "contaminants"):
         _both("36,480 times", command, "words")
     _both("36,480 times", "predict", "words", times)
@@ -93,10 +93,10 @@ def large() -> None:
 
 
 def tenfold() -> None:
-    size = {"participants": 190, "trials": 1920, "decimals": 3, "seed": 1}
+    size = {"participants": 190, "trials": 900, "decimals": 3, "seed": 1}
     seconds = whole_command("simulate", "shifted-wald", *_flags({"set": WALD} | size), "--out", "many.csv")
-    print(f"simulate, 364,800 times: {seconds:.1f} s")
-    _fit("shifted-wald, 364,800 times", "many", "shifted-wald", "many.csv")
+    print(f"simulate, 171,000 times: {seconds:.1f} s")
+    _fit("shifted-wald, 171,000 times", "many", "shifted-wald", "many.csv")
 
 
 def compiling() -> None:

@@ -37,7 +37,7 @@ def _both(title: str, command: str, *arguments: Any, **options: Any) -> None:
     began = time.perf_counter()
     with silenced():
         getattr(stanpsych, command.replace("-", "_"))(*arguments, **options)
-    print(f"{command}, {title}: {seconds:.2f} s; in Python {time.perf_counter() - began:.2f} s", flush=True)
+    print(f"{command} {title}: {seconds:.2f} s; in Python {time.perf_counter() - began:.2f} s", flush=True)
 
 
 def _fit(title: str, out: str, model: str, data: Any, *, report: bool = True, **options: Any) -> None:

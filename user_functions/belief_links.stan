@@ -9,6 +9,11 @@ functions {
     return csr_matrix_times_vector(size(starts) - 1, n, ones_vector(n), linspaced_int_array(n, 1, n), starts, entries);
   }
 
+  /** The gradient of `factor * x` is summed one element at a time, and takes several times as long. */
+  vector belief_scaled(vector x, real factor) {
+    return rep_vector(factor, rows(x)) .* x;
+  }
+
   /**
    * Numbers: bin k is named with probability proportional to exp(a P[k]).
    *
@@ -19,7 +24,7 @@ functions {
   real belief_numbers_log_mass(data array[] int named, data array[] int answerer, vector P, real a,
                                data array[] int starts) {
     // P lies between 0 and 1, so centring it keeps exp finite for any a up to 1400.
-    vector[rows(P)] logits = a * (P - 0.5);
+    vector[rows(P)] logits = belief_scaled(P - 0.5, a);
     return sum(logits[named]) - sum(log(belief_sums(exp(logits), starts)[answerer]));
   }
 
@@ -67,7 +72,7 @@ functions {
    * @return log P, up to a constant for each belief.
    */
   vector belief_behind_ratings(vector log_ratings, vector noise, real sigma, real kappa) {
-    return (log_ratings - noise * sigma) * inv(kappa);
+    return belief_scaled(log_ratings - belief_scaled(noise, sigma), inv(kappa));
   }
 
   /** @param log_weights log P plus scale / kappa. */
@@ -77,7 +82,7 @@ functions {
 
   /** Sliders as published: the logit of each normalised rating is normal around kappa logit P. */
   real belief_shares_log_density(data vector logit_shares, vector logit_P, real sigma, real kappa) {
-    return normal_lpdf(logit_shares | kappa * logit_P, sigma);
+    return normal_lpdf(logit_shares | belief_scaled(logit_P, kappa), sigma);
   }
 
   vector belief_log_shares_rng(vector log_weights, real sigma, real kappa) {

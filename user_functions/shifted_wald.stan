@@ -27,7 +27,9 @@ functions {
   /** @return The log density of each time. */
   vector shifted_wald_log_densities(vector rt, vector v, vector a, vector ter) {
     vector[rows(rt)] x = decision_times(rt, ter);
-    return log(a) - 1.5 * log(x) - 0.5 * square(a - v .* x) ./ x - 0.5 * log(2 * pi());
+    vector[rows(rt)] root = sqrt(x);
+    vector[rows(rt)] height = a ./ root;
+    return log(height ./ x) - 0.5 * (square(height - v .* root) + log(2 * pi()));
   }
 
   /** @return The log probability of a response by time rt. */

@@ -166,6 +166,11 @@ def _edges(owner: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(owner, np.arange(count + 1))
 
 
+def _position_within(owner: np.ndarray) -> np.ndarray:
+    """Each element's place among its owner's, where owners are sorted."""
+    return np.asarray(np.arange(len(owner)) - np.searchsorted(owner, owner))
+
+
 def _arrange_cases(
     design: Design, table: pd.DataFrame, person: np.ndarray, cells: dict[str, np.ndarray]
 ) -> tuple[Data, dict[str, np.ndarray]]:
@@ -180,7 +185,12 @@ def _arrange_cases(
     seen = np.flatnonzero(~censored & answered)
     responses = {name: values.get(name, np.ones(len(table)))[seen] for name in model.columns("response")}
     case = np.full(len(table), -1)
-    case[seen], example = _distinct([situation[seen], *responses.values()])
+    by_person, example = _distinct([situation[seen], *responses.values()])
+    owner = person[seen][example]
+    # People take turns, since a gradient that adds to one cell many times in a row must wait for each sum.
+    turns = np.argsort(_position_within(owner), kind="stable")
+    places, example = np.argsort(turns), example[turns]
+    case[seen] = places[by_person]
     data: Data = {
         "n_trials": len(table),
         "n_situations": len(first),
@@ -192,7 +202,8 @@ def _arrange_cases(
         "censored_count": np.bincount(situation, censored),
         "case_situation": situation[seen][example] + 1,
         "case_count": np.bincount(case[seen]),
-        "case_edges": _edges(person[seen][example], people),
+        "cases_by_person": places + 1,
+        "case_edges": _edges(owner, people),
         "situation_edges": _edges(person[first], people),
     }
     data |= {name: column[example] for name, column in responses.items()}
@@ -254,7 +265,7 @@ def _exemplars(features: np.ndarray, row: np.ndarray) -> Data:
     """Each session has its own, so that nobody's likelihood depends on what others saw."""
     first = _distinct([row, *features.T])[1]
     owner = row[first]
-    position = np.arange(len(first)) - np.searchsorted(owner, owner)
+    position = _position_within(owner)
     exemplars = np.zeros((owner.max() + 1, features.shape[1], position.max() + 1))
     exemplars[owner, :, position] = features[first]
     return {

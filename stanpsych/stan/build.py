@@ -27,10 +27,9 @@ from stanpsych.stan.toolchain import EXE, Toolchain, toolchain
 
 # CmdStan's main.o is built without AVX. If Eigen aligned memory differently here, the heap would be corrupted.
 _ALIGNED_LIKE_MAIN = "-DEIGEN_MALLOC_ALREADY_ALIGNED=1 -DEIGEN_MAX_ALIGN_BYTES=16 -DEIGEN_MAX_STATIC_ALIGN_BYTES=16"
-# These passes take a third of GCC's time and gain nothing, since Eigen vectorises by hand.
-_QUICKER_GCC = (
-    "-fno-tree-vectorize -fno-unswitch-loops -fno-ipa-cp-clone -fno-peel-loops -fno-split-loops "
-    "-fno-schedule-insns2 -fno-gcse -fno-tree-pta"
+# Many of Stan's reverse passes are plain loops, which gain from the vectoriser. The rest of -O3 only takes time.
+_GCC_OPTIMISATION = (
+    "-O2 -ftree-vectorize -fvect-cost-model=dynamic -fno-trapping-math -fno-schedule-insns2 -fno-gcse -fno-tree-pta"
 )
 _environment_lock = threading.Lock()
 
@@ -67,15 +66,17 @@ def describe_blocks(source: Source) -> dict[str, Any]:
     return blocks
 
 
-def compiler_flags(tools: Toolchain, *, range_checks: bool) -> str:
+def compiler_flags(tools: Toolchain, *, range_checks: bool, optimise: bool = True) -> str:
     flags = ["-w", "-fno-math-errno", "-DNDEBUG"] + ([] if range_checks else ["-DSTAN_NO_RANGE_CHECKS"])
     local = tools.cmdstan / "make" / "local"
     user_chose_cpu = local.is_file() and re.search(r"(?m)^[^#\n]*-m(arch|cpu|avx)", local.read_text("utf-8"))
     # MinGW misaligns the stack for AVX.
     if platform.machine() == "x86_64" and sys.platform != "win32" and not user_chose_cpu:
         flags += ["-march=native", _ALIGNED_LIKE_MAIN]
-    if tools.prefix and sys.platform == "linux":
-        flags.append(_QUICKER_GCC)
+    if not optimise:
+        flags.append("-O1")
+    elif tools.prefix and sys.platform == "linux":
+        flags.append(_GCC_OPTIMISATION)
     return " ".join(flags)
 
 
@@ -92,8 +93,8 @@ def build(source: Source, *, optimise: bool = True) -> Program:
     tools = toolchain()
     # An index error in a user's file must be an error message, not a crash or a wrong number.
     files = {Path(line.file).absolute() for line in source.lines if line.file}
-    flags = compiler_flags(tools, range_checks=not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files))
-    flags += "" if optimise else " -O1"
+    range_checks = not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files)
+    flags = compiler_flags(tools, range_checks=range_checks, optimise=optimise)
     identity = [source.text, flags, str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
     folder = builds_folder() / hashlib.sha256("\0".join(identity).encode()).hexdigest()[:24]
     if not folder.is_dir():

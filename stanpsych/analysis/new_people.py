@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special, stats
 
 from stanpsych.analysis.pointwise import log_jacobians, person_log_likelihoods
-from stanpsych.design.centring import raw_frame
+from stanpsych.design.centring import raw_frame, to_raw
 from stanpsych.design.design import Group
 from stanpsych.errors import InputError
 from stanpsych.fitting.members import for_members
@@ -57,9 +57,6 @@ class _Frame:
         frame = raw_frame(problem.design, group, problem.data | centring, coefficients)
         return cls(coefficients["participant_root"], *frame)
 
-    def raw(self, deviations: np.ndarray) -> np.ndarray:
-        return np.asarray(np.einsum("dnkj,dnk->dnj", self.roots, deviations) - self.offsets)
-
     def deviations(self, raw: np.ndarray) -> np.ndarray:
         return np.asarray(np.linalg.solve(self.roots.swapaxes(-1, -2), (raw + self.offsets)[..., None])[..., 0])
 
@@ -83,7 +80,7 @@ class _Integral:
     def round(self, particles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Raw draws, from proposals shaped like each person's particles, and their log weights."""
         count, people, width = self.frame.offsets.shape
-        raw = self.frame.raw(new_deviations(self.frame.group_roots, people, self.rng))
+        raw = to_raw(self.frame.roots, self.frame.offsets, new_deviations(self.frame.group_roots, people, self.rng))
         log_parts = np.empty((len(_SHARES), count, people))
         for person, own in enumerate(particles.swapaxes(0, 1)):
             ellipse = stats.multivariate_t(own.mean(axis=0), np.cov(own.T), df=_TAIL_FREEDOM, seed=self.rng)
@@ -126,7 +123,9 @@ def score_new_people(
     learned = json.loads(everybody.files["data.json"])
     centring = {name: np.array(learned[name])[..., at] for name in ("participant_precision", "participant_pull")}
     guide = for_members(whole, problem, everybody.coefficients(), rng, all_new=False)
-    particles = _Frame.of(problem, group, centring, guide).raw(guide["participant_deviations"])
+    particles = to_raw(
+        *raw_frame(problem.design, group, problem.data | centring, guide), guide["participant_deviations"]
+    )
     integral = _Integral(problem, coefficients, _Frame.of(problem, group, centring, coefficients), runner, rng)
     for _ in range(_ADAPTING_ROUNDS):
         particles = integral.adapted(particles)

@@ -33,11 +33,19 @@ def shared_part(design: Design, group: Group, data: Data, draws: Draws) -> np.nd
 
 def raw_frame(design: Design, group: Group, data: Data, draws: Draws) -> tuple[np.ndarray, np.ndarray]:
     """For each draw and member, the `root` and `offset` by which raw = root.T @ deviations - offset."""
-    evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
     shared = shared_part(design, group, data, draws)
-    pull = data[f"{group.name}_pull"].T - np.einsum("njk,...nk->...nj", evidence, shared)
-    roots = np.linalg.cholesky(evidence + _prior_precision(group, draws)[..., None, :, :])
+    pull = data[f"{group.name}_pull"].T - np.einsum("jkn,...nk->...nj", data[f"{group.name}_precision"], shared)
+    roots = _roots(group, data, draws)
     return roots, np.linalg.solve(roots, pull[..., None])[..., 0]
+
+
+def _roots(group: Group, data: Data, draws: Draws) -> np.ndarray:
+    evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
+    return np.linalg.cholesky(evidence + _prior_precision(group, draws)[..., None, :, :])
+
+
+def to_raw(roots: np.ndarray, offsets: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    return np.asarray(np.einsum("...kj,...k->...j", roots, deviations) - offsets)
 
 
 def _prior_precision(group: Group, draws: Draws) -> np.ndarray:
@@ -51,17 +59,16 @@ def with_raw_coordinates(design: Design, data: Data, draws: Draws) -> Draws:
     for group in design.groups:
         deviations = draws[f"{group.name}_deviations"]
         if data[f"{group.name}_precision"].any() or data[f"{group.name}_pull"].any():
-            roots, offsets = raw_frame(design, group, data, draws)
-            raws[f"{group.name}_raw"] = np.einsum("...kj,...k->...j", roots, deviations) - offsets
+            raws[f"{group.name}_raw"] = to_raw(*raw_frame(design, group, data, draws), deviations)
         else:
             # Non-centred, where one factor serves every member.
             raws[f"{group.name}_raw"] = deviations @ np.linalg.cholesky(_prior_precision(group, draws))
     return draws | raws
 
 
-def _likelihood_slopes(design: Design, group: Group, data: Data, draws: Draws, raw_slopes: np.ndarray) -> np.ndarray:
+def _likelihood_slopes(group: Group, data: Data, draws: Draws, raw_slopes: np.ndarray) -> np.ndarray:
     """The gradient of each member's log-likelihood, from that of the posterior in raw coordinates."""
-    roots, _ = raw_frame(design, group, data, draws)
+    roots = _roots(group, data, draws)
     of_posterior = np.einsum("dnjk,dkn->dnj", roots, raw_slopes.reshape(len(roots), group.width, -1))
     return np.asarray(of_posterior + draws[f"{group.name}_deviations"] @ _prior_precision(group, draws))
 
@@ -74,7 +81,7 @@ def learn_centring(design: Design, data: Data, draws: Draws, slopes: Draws) -> D
     learned: Data = {}
     for group in design.groups:
         totals = shared_part(design, group, data, draws) + draws[f"{group.name}_deviations"]
-        scores = _likelihood_slopes(design, group, data, draws, slopes[f"{group.name}_raw"])
+        scores = _likelihood_slopes(group, data, draws, slopes[f"{group.name}_raw"])
         mean, scale = totals.mean(axis=0), totals.std(axis=0) + 1e-12
         places = (totals - mean) / scale
         variances, axes = np.linalg.eigh(np.einsum("dnj,dnk->njk", places, places) / len(places))

@@ -77,7 +77,7 @@ class Failure:
 def _files_in(given: str) -> list[Path]:
     if (path := Path(given).expanduser()).is_file():
         return [path]
-    from stanpsych.tables.files import find_files  # slow to import, and most runs name plain files
+    from stanpsych.tables.finding import find_files  # slow to import, and most runs name plain files
 
     return find_files(given)[0]
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from stanpsych.model.file import RESERVED_COLUMNS
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.files import unused_name
 from stanpsych.tables.labels import Floats, Labels, Mask, Rows
 from stanpsych.tables.names import Wanted, key
 from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, readings
+from stanpsych.tables.recognition import unused_name
 
 
 def _is_word(text: str) -> bool:

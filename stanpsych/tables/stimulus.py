@@ -10,9 +10,9 @@ from stanpsych.model.file import Model
 from stanpsych.options import ReadOptions
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
-from stanpsych.tables.files import unused_name
 from stanpsych.tables.labels import Integers, Mask, loosely
 from stanpsych.tables.names import key
+from stanpsych.tables.recognition import unused_name
 
 STIMULUS = "stimulus"
 _ACCURACY_NAMES = ("correct", "accuracy", "acc", "iscorrect", "corr")

@@ -14,9 +14,11 @@ from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
 from stanpsych.tables.aliases import PARTICIPANT
 from stanpsych.tables.cells import Cells, Origin
-from stanpsych.tables.files import DataLike, find_files, labels_of, read_file, stack
+from stanpsych.tables.files import DataLike, read_file
+from stanpsych.tables.finding import find_files, labels_of
 from stanpsych.tables.labels import Floats, Labels, join, listed, natural_key
 from stanpsych.tables.layout import ROW_NAMES
+from stanpsych.tables.stacking import stack
 
 
 def read_wide(model: Model, data: DataLike, options: ReadOptions) -> Cells:

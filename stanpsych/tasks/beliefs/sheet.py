@@ -9,11 +9,12 @@ from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables.aliases import PARTICIPANT
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.files import missing_column, read_cells
+from stanpsych.tables.files import read_cells
 from stanpsych.tables.filters import Filter
 from stanpsych.tables.labels import Mask
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.people import identify
+from stanpsych.tables.recognition import missing_column
 from stanpsych.tables.selection import Selection, has_code
 from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, WHO
 

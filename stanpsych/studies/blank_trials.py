@@ -12,7 +12,8 @@ from stanpsych.options import GivenValue, ReadOptions
 from stanpsych.studies.given_values import for_each_person
 from stanpsych.tables.read import DataLike, read_trials
 from stanpsych.tables.trials import Trials
-from stanpsych.tasks.schedules import ScheduleLike, read_schedule
+from stanpsych.tasks.schedule_files import read_schedule
+from stanpsych.tasks.schedules import ScheduleLike
 
 DEFAULT_TRIALS = 100
 

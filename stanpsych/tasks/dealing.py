@@ -9,7 +9,8 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.tables.other_columns import whole_if_possible
-from stanpsych.tasks.schedules import BUILT_IN, Schedule, ScheduleLike, read_schedule
+from stanpsych.tasks.schedule_files import BUILT_IN, read_schedule
+from stanpsych.tasks.schedules import Schedule, ScheduleLike
 
 GAMBLING = "gambling"
 _RANDOM_DEALS = 200

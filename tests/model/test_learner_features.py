@@ -13,7 +13,7 @@ from stanpsych.options import ProblemOptions
 from stanpsych.paths import BUILT_IN_FUNCTIONS
 from stanpsych.stan.build import describe_blocks
 from stanpsych.studies.verification.speed import functions_in_slow_layout
-from stanpsych.tasks.schedules import read_schedule
+from stanpsych.tasks.schedule_files import read_schedule
 
 STIMULI = pd.DataFrame(
     {

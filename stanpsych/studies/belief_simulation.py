@@ -21,6 +21,7 @@ from stanpsych.model.specification import specify
 from stanpsych.options import ProblemOptions, ReadOptions, SimulateOptions
 from stanpsych.stan.generate import Values, joined
 from stanpsych.stan.runner import Runner
+from stanpsych.studies.blank_trials import numbered
 from stanpsych.studies.simulation import Simulation
 from stanpsych.tables.read import DataLike
 from stanpsych.tasks.beliefs.bins import read_bins
@@ -100,7 +101,7 @@ def _design(design: DataLike | None, options: SimulateOptions) -> Study:
 
 def _full_design(bins: pd.DataFrame, participants: int, tasks: tuple[str, ...]) -> Study:
     """Everybody answers about every item, and compares evenly spaced bins with their neighbours."""
-    people = pd.DataFrame({"participant": [str(number + 1) for number in range(participants)]})
+    people = pd.DataFrame({"participant": numbered(participants)})
     pairs = [
         (item, low, high, 0)
         for item, own in bins.groupby("item", sort=False)["bin"]

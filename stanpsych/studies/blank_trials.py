@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
+from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import LIST, Model
 from stanpsych.options import GivenValue, ReadOptions
 from stanpsych.studies.given_values import for_each_person
@@ -32,9 +33,9 @@ def with_givens(model: Model, table: pd.DataFrame, values: Mapping[str, GivenVal
     filled = {}
     for name, column in model.columns("given").items():
         value = values.get(name, column.example)
-        if column.type == "features" and (name in values or value is None):
-            raise InputError(f"{model.name} needs stimuli: give --design FILE with the columns {name}1, {name}2...")
         if column.type == "features":
+            if name in values or value is None:
+                raise InputError(f"{model.name} needs stimuli: give --design FILE with the columns {name}1, {name}2...")
             for at in range(int(column.example or 1)):
                 filled[f"{name}{at + 1}"] = (table["trial"].to_numpy() - 1) >> at & 1
         elif column.listed and name not in values:
@@ -76,6 +77,15 @@ def read_design(
     trials = read_trials(model, design, options, predictors=predictors, responses=False)
     table = trials.table if model.kind == "learner" else without_responses(model, trials.table)
     return replace(trials, table=table, options=_option_names(model, trials, schedule))
+
+
+def read_design_for(
+    fitted: TrialProblem, design: DataLike, options: ReadOptions, schedule: ScheduleLike | None
+) -> pd.DataFrame:
+    trials = read_design(fitted.design.model, design, options, schedule, fitted.design.predictors)
+    if trials.options != fitted.design.options:
+        raise InputError(f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}.")
+    return trials.table
 
 
 def without_responses(model: Model, table: pd.DataFrame) -> pd.DataFrame:

@@ -6,10 +6,10 @@ import numpy as np
 
 from stanpsych.design.coding import named_effects
 from stanpsych.errors import InputError, suggest
-from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.fitting.trial_problem import TrialProblem, check_functions
 from stanpsych.model.file import Model
 from stanpsych.model.priors import describe_bounds
-from stanpsych.model.specification import CONTAMINANT_RATE, LAPSE_RATE, Parameter, specify
+from stanpsych.model.specification import CONTAMINANT_RATE, LAPSE_RATE, Parameter, Specification, specify
 from stanpsych.options import GivenValue, ProblemOptions
 from stanpsych.stan.generate import Values
 
@@ -38,6 +38,15 @@ def unpooled_options[Options: ProblemOptions](model: Model, options: Options, gi
     alike = {name: value for name, value in given.items() if isinstance(value, float) and f"{name}_sd" not in given}
     fix = options.fix | {name: value for name, value in alike.items() if name in held}
     return options.model_copy(update={"fix": fix, "free": (*options.free, *sorted(held & given.keys() - fix.keys()))})
+
+
+def runnable_specification(model: Model, options: ProblemOptions) -> Specification:
+    """Values reach a program as a draw of its parameters, so at least one must be free."""
+    specification = specify(model, options)
+    if not specification.free:
+        raise InputError("Give the values with --set, not with --fix.")
+    check_functions(specification)
+    return specification
 
 
 def given_coefficients(problem: TrialProblem, given: Given, rng: np.random.Generator | None = None) -> Values:

@@ -13,7 +13,7 @@ from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.options import ReadOptions
 from stanpsych.stan.generate import joined
 from stanpsych.stan.runner import Runner
-from stanpsych.studies.simulation import read_design_for
+from stanpsych.studies.blank_trials import read_design_for
 from stanpsych.tables.read import DataLike
 from stanpsych.tasks.schedules import ScheduleLike
 

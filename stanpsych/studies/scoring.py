@@ -5,24 +5,19 @@ import pandas as pd
 
 from stanpsych.console import note
 from stanpsych.design.design import read_predictors
-from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
-from stanpsych.fitting.trial_problem import TrialProblem, check_functions
+from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
-from stanpsych.model.specification import specify
 from stanpsych.options import LoglikOptions
 from stanpsych.stan.runner import Runner
-from stanpsych.studies.given_values import given_coefficients, unpooled_options
+from stanpsych.studies.given_values import given_coefficients, runnable_specification, unpooled_options
 from stanpsych.tables.read import DataLike, read_trials
 
 
 def score(model: Model, data: DataLike, options: LoglikOptions) -> pd.DataFrame:
     """The trials, each with its `log_likelihood`."""
     options = unpooled_options(model, options, options.set)
-    specification = specify(model, options)
-    if not specification.free:
-        raise InputError("Give the values with --set, not with --fix.")
-    check_functions(specification)
+    specification = runnable_specification(model, options)
     predictors = read_predictors(specification, options)
     # Nothing is estimated, so the effects need not be estimable.
     problem = TrialProblem.of(specification, read_trials(model, data, options, predictors=predictors), options)

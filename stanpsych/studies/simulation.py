@@ -1,36 +1,33 @@
 """Simulate a data set through a model file's own functions: from given values, from the prior or from a fit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from stanpsych.console import note
-from stanpsych.design.centring import location
 from stanpsych.design.design import read_formulas, read_predictors
-from stanpsych.design.estimates import between_people
 from stanpsych.errors import InputError
-from stanpsych.fitting.diagnostics import KEYS, flattened
 from stanpsych.fitting.members import for_members
-from stanpsych.fitting.predictions import deals_for, plays, replicates
 from stanpsych.fitting.prior_draws import prior_coefficients
 from stanpsych.fitting.result import Fit
-from stanpsych.fitting.trial_problem import TrialProblem, check_functions
+from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
-from stanpsych.model.specification import CONTAMINANT_RATE, GUESSER_RATE, Specification, specify
+from stanpsych.model.specification import CONTAMINANT_RATE, GUESSER_RATE
 from stanpsych.options import ModelOptions, ReadOptions, SimulateOptions
-from stanpsych.stan.generate import Values, joined
-from stanpsych.stan.runner import Runner
+from stanpsych.stan.generate import Values
 from stanpsych.studies.blank_trials import (
     DEFAULT_TRIALS,
     blank_trials,
     counted_out,
     numbered,
     read_design,
+    read_design_for,
     without_responses,
 )
-from stanpsych.studies.given_values import Given, given_coefficients, unpooled_options
+from stanpsych.studies.given_values import given_coefficients, runnable_specification, unpooled_options
+from stanpsych.studies.responses import problem_without_responses, respond
+from stanpsych.studies.truth import given_truth, true_values
 from stanpsych.tables.aliases import is_named_as
 from stanpsych.tables.labels import listed
 from stanpsych.tables.other_columns import whole_if_possible
@@ -62,10 +59,7 @@ def simulate_model(
             # A share of 0 gives the same draws as no mixture, from the program that a fit compiles anyway.
             options = options.model_copy(update={"contaminants": True})
             given[CONTAMINANT_RATE] = 0.0
-    specification = specify(model, options)
-    if not specification.free:
-        raise InputError("Give the values with --set, not with --fix.")
-    check_functions(specification)
+    specification = runnable_specification(model, options)
     predictors = read_predictors(specification, options)
     if given and any(formula.varying for formula in read_formulas(specification, options).values()):
         raise InputError("--set cannot give the values of a varying term. Simulate from the prior or from a fit.")
@@ -82,7 +76,7 @@ def simulate_model(
     coefficients = given_coefficients(problem, given, rng) if given else prior_coefficients(problem, 1, rng)
     if problem.design.contaminant_scale and not options.contaminant_scale and given.get(CONTAMINANT_RATE) != 0:
         problem = _with_natural_contaminant_scale(problem, coefficients, rng)
-    truth = _given_truth(problem, coefficients, given) if given else true_values(problem, coefficients)
+    truth = given_truth(problem, coefficients, given) if given else true_values(problem, coefficients)
     return _simulation(problem, coefficients, truth, schedule, options, rng)
 
 
@@ -135,65 +129,6 @@ def _simulation(
     return Simulation(trials=trials, truth=truth, problem=problem.on(table), coefficients=coefficients)
 
 
-def read_design_for(
-    fitted: TrialProblem, design: DataLike, options: ReadOptions, schedule: ScheduleLike | None
-) -> pd.DataFrame:
-    trials = read_design(fitted.design.model, design, options, schedule, fitted.design.predictors)
-    if trials.options != fitted.design.options:
-        raise InputError(f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}.")
-    return trials.table
-
-
-def problem_without_responses(specification: Specification, trials: Trials, options: SimulateOptions) -> TrialProblem:
-    """There are no times yet to give the contaminants their scale, so unless it is given it is one second."""
-    if specification.noisy_time and not options.contaminant_scale:
-        options = options.model_copy(update={"contaminant_scale": 1.0})
-    return TrialProblem.of(specification, trials, options)
-
-
-def respond(
-    problem: TrialProblem,
-    coefficients: Values,
-    schedule: ScheduleLike | None,
-    rng: np.random.Generator,
-    *,
-    without: Sequence[str] = (),
-    from_fit: bool = False,
-) -> pd.DataFrame:
-    """The problem's trials with new responses and outcomes for one draw, coded as `Trials.table` is."""
-    model, seed = problem.design.model, int(rng.integers(2**31))
-    with Runner(1) as runner:
-        if model.kind == "learner":
-            deals = deals_for(problem, schedule, seed)
-            note(deals.description)
-            deals = deals.one_each(rng) if deals.parts else deals
-            # A design's own choices show its payoffs, but only for a fit may they say who guesses.
-            player = problem if from_fit else problem.on(without_responses(model, problem.trials.table))
-            drawn = joined(plays(player, runner, coefficients, deals, seed=seed, outcomes=True))
-            choices = drawn[str(model.response("choice"))][0].astype(int)
-            drawn |= {name: values[None] for name, values in deals.parts_of(choices, **problem.layout.place).items()}
-        else:
-            drawn = joined(replicates(problem, runner, coefficients, seed=seed))
-    for name, values in drawn.items():
-        for value in values[~np.isfinite(values)]:
-            raise InputError(f"{model.path}: at these values, {model.prefix}_rng gave {value} for '{name}'.")
-    whole = [name for name, column in model.columns().items() if column.discrete]
-    return problem.trials.table.drop(columns=list(without)).assign(
-        **{name: values[0].round().astype(np.int64) if name in whole else values[0] for name, values in drawn.items()}
-    )
-
-
-def true_values(problem: TrialProblem, coefficients: Values) -> pd.DataFrame:
-    """One draw's values, under the names that a summary gives to their estimates."""
-    draws = {"guesser_probability": np.zeros((1, len(problem.layout.participants)))} | coefficients
-    with np.errstate(divide="ignore"):  # a value on a bound is infinite on the link scale
-        estimates = problem.estimates({name: values[None] for name, values in draws.items()})
-    tables = [
-        keys.assign(value=values.ravel()) for keys, values in flattened(estimates.drop_vars("guesser", errors="ignore"))
-    ]
-    return pd.concat(tables, ignore_index=True)
-
-
 def _check_request(
     model: Model, design: DataLike | None, schedule: ScheduleLike | None, options: SimulateOptions
 ) -> None:
@@ -231,28 +166,6 @@ def _with_natural_contaminant_scale(
     scale = float(respond(problem, clean, None, rng)[str(problem.design.model.response("response_time"))].median())
     note(f"Contaminants are half-Cauchy with scale {scale:.3g} s.")
     return replace(problem, design=replace(problem.design, contaminant_scale=scale))
-
-
-def _given_truth(problem: TrialProblem, coefficients: Values, given: Given) -> pd.DataFrame:
-    """As a hierarchical fit would report it: what was given for everybody at once is the group's value."""
-    design, truth = problem.design, true_values(problem, coefficients)
-    for name in (name for name, formula in design.formulas.items() if formula.fixed):
-        effects = {f"{name}_effects": coefficients[f"{name}_effects"][0]}
-        owed = np.diagonal(np.asarray(between_people(design, name, problem.layout, problem.trials.table, effects)))
-        own = (truth["parameter"] == name) & (truth["level"] == "participant")
-        link = problem.specification.parameters[name].link
-        truth.loc[own, "value"] = link.to_natural(location(design, name, coefficients)[0] + owed)
-    rows = []
-    for key, value in given.items():
-        name, _, effect = key.removesuffix("]").partition("[")
-        if isinstance(value, float) and len(problem.layout.participants) > 1:
-            level = "effect" if effect else "group" if name in problem.specification.parameters else "sd"
-            rows.append((name.removesuffix("_sd") if level == "sd" else name, level, effect, value))
-    truth = pd.concat([pd.DataFrame(rows, columns=[*KEYS, "value"]).astype(truth.dtypes), truth])
-    left_out = [CONTAMINANT_RATE] if given.get(CONTAMINANT_RATE) == 0 else []
-    # The way through the link and back would turn 0.3 into 0.30000000000000004.
-    truth["value"] = [float(f"{value:.13g}") for value in truth["value"]]
-    return truth[~truth["parameter"].isin(left_out)].reset_index(drop=True)
 
 
 def _old_payoffs(problem: TrialProblem) -> list[str]:

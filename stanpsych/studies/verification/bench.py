@@ -12,7 +12,7 @@ from stanpsych.options import SimulateOptions
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Runner
 from stanpsych.studies.blank_trials import blank_trials, counted_out, numbered, read_design, without_responses
-from stanpsych.studies.simulation import problem_without_responses
+from stanpsych.studies.responses import problem_without_responses
 from stanpsych.tables.read import DataLike
 from stanpsych.tasks.dealing import GAMBLING
 from stanpsych.tasks.schedules import ScheduleLike

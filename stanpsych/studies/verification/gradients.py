@@ -7,7 +7,7 @@ from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
 from stanpsych.stan.generate import Values, joined
 from stanpsych.stan.gradients import gradients
 from stanpsych.stan.runner import StanError
-from stanpsych.studies.simulation import respond
+from stanpsych.studies.responses import respond
 from stanpsych.studies.verification.bench import Bench, spelt
 from stanpsych.studies.verification.findings import Finding
 from stanpsych.studies.verification.speed import check_speed

@@ -7,7 +7,7 @@ import numpy as np
 from stanpsych.fitting.recipe import fit_problem
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.options import FitOptions, ProblemOptions
-from stanpsych.studies.simulation import respond
+from stanpsych.studies.responses import respond
 from stanpsych.studies.verification.bench import Bench
 from stanpsych.studies.verification.findings import Finding
 

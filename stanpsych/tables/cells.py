@@ -1,6 +1,7 @@
 """A table of cells as they were typed, each of which knows the file and row that it came from."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.tables.labels import Floats, Integers, Labels, Mask, as_labels, listed, loosely
 from stanpsych.tables.names import called, nearest
-from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, marks_shown, readings
+from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, TRUTH, marks_shown, readings
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
@@ -139,6 +140,18 @@ class Cells:
             if not allow_missing:
                 raise self.error(name, unread, "a value is missing.")
         return values
+
+    def numbers_or_truths(self, name: str, rows: Mask, *, allow_missing: bool = False) -> Floats:
+        """As `numbers`, with true as 1 and false as 0."""
+        if not (np.isnan(values := self.parsed(name)) & rows).any():
+            return values
+        truths = self.worded(name, TRUTH)
+        return np.fmax(self.numbers(name, rows & np.isnan(truths), allow_missing=allow_missing), truths)
+
+    def worded(self, name: str, words: Mapping[str, float]) -> Floats:
+        """The numbers that these words stand for, in capitals or not, with NaN for any other cell."""
+        labels = self.labels(name)
+        return np.array([words.get(text.lower(), np.nan) for text in labels.texts]).take(labels.codes)
 
     def parsed(self, name: str) -> Floats:
         """The cells as numbers, with NaN for whatever is not certainly one."""

@@ -12,7 +12,7 @@ import numpy as np
 from stanpsych.errors import InputError
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.labels import Floats, Mask, listed, loosely, natural_key, tidy
-from stanpsych.tables.numerals import NOT_AVAILABLE, TRUTH
+from stanpsych.tables.numerals import NOT_AVAILABLE
 
 _ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
@@ -136,16 +136,10 @@ class Filter:
             raise self._error("text and lists can only be compared with a column, by ==, != and in.")
         if not isinstance(value, _Column):
             return np.asarray(value)
-        numbers = self._cells.parsed(value.name)
-        if (np.isnan(numbers) & rows).any():
-            labels = self._cells.labels(value.name)
-            truth = np.array([TRUTH.get(text.lower(), np.nan) for text in labels.texts])[labels.codes]
-            try:
-                self._cells.numbers(value.name, rows & np.isnan(truth), allow_missing=True)
-            except InputError as error:
-                raise InputError(f"{error} {self.title} needs one there; to compare text, quote it.") from None
-            numbers = np.fmax(numbers, truth)
-        return numbers
+        try:
+            return self._cells.numbers_or_truths(value.name, rows, allow_missing=True)
+        except InputError as error:
+            raise InputError(f"{error} {self.title} needs one there; to compare text, quote it.") from None
 
     def _compare(self, left: _Value, test: ast.cmpop, right: _Value, rows: Mask) -> Mask:
         if type(test) in _ORDER:

@@ -84,11 +84,7 @@ def read_losses(cells: Cells, name: str, rows: Mask, sign: str | None) -> tuple[
 
 
 def read_counts(cells: Cells, name: str, rows: Mask) -> Floats:
-    values = cells.parsed(name)
-    if np.isnan(values[rows]).any():
-        labels = cells.labels(name)
-        true, false = (labels.where(lambda text: text.lower() == word) for word in ("true", "false"))  # noqa: B023
-        values = np.where(true | false, true, cells.numbers(name, rows & ~true & ~false))
+    values = cells.numbers_or_truths(name, rows)
     cells.refuse(name, (values != np.floor(values)) | (values < 0) | (values >= 2**31), "{} is not a count.", rows)
     return values
 

@@ -11,8 +11,9 @@ from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE
 from stanpsych.tables.filters import Filter
 from stanpsych.tables.labels import Mask, loosely, tidy
-from stanpsych.tables.numerals import readings
+from stanpsych.tables.numerals import TRUTH, readings
 
+_FLAGS = TRUTH | {"1": 1.0, "1.0": 1.0, "0": 0.0, "0.0": 0.0}
 _PSYCHOPY_TRIAL = re.compile(r"\.(?:started|thisN|thisTrialN)$")
 
 
@@ -100,8 +101,6 @@ def apply_filter(model: Model, cells: Cells, option: str, expression: str, rows:
 
 
 def read_flags(cells: Cells, name: str, rows: Mask) -> Mask:
-    labels = cells.labels(name)
-    true = labels.where(lambda text: text.lower() in ("true", "1", "1.0"))
-    false = labels.where(lambda text: text.lower() in ("false", "0", "0.0"))
-    cells.refuse(name, ~true & ~false, f"{{}} is not true or false. To ignore the column, give --column {name}=", rows)
-    return true
+    flags = cells.worded(name, _FLAGS)
+    cells.refuse(name, np.isnan(flags), f"{{}} is not true or false. To ignore the column, give --column {name}=", rows)
+    return np.asarray(flags == 1)

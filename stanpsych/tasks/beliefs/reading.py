@@ -135,8 +135,7 @@ def _read_comparisons(sheet: Sheet, bins: pd.DataFrame) -> pd.DataFrame:
         sheet.refuse(answer, (chosen != low) & (chosen != high), "{} is neither of the two bins.")
         return table.assign(low_bin=low, high_bin=high, chose_high=(chosen == high).astype(int))
     sheet.refuse(one, table[one] > table[other], "the low bin, {}, is above the high one.")
-    labels = cells.labels(answer)
-    worded = np.array([_YES_OR_NO.get(text.lower(), np.nan) for text in labels.texts])[labels.codes]
+    worded = cells.worded(answer, _YES_OR_NO)
     chose = np.where(np.isnan(worded), cells.parsed(answer), worded)
     cells.refuse(answer, ~np.isin(chose, (0, 1)), "{} is neither 1 (the high bin) nor 0.", sheet.kept)
     return table.assign(chose_high=chose[sheet.kept].astype(int))

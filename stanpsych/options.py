@@ -1,75 +1,20 @@
 """Every option, defined once for Python and the command line."""
 
 import json
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stanpsych.errors import InputError, suggest
+from stanpsych.option_values import GivenValue, Many, Named, Number, Range, Table
 
-
-def _items(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, Iterable) else [value]
-
-
-def _assignments(value: Any) -> Any:
-    """Accept NAME=VALUE strings where a mapping is wanted."""
-    if isinstance(value, Mapping):
-        return value
-    pairs: dict[str, str] = {}
-    for item in [value] if isinstance(value, str) else _items(value):
-        name, equals, text = (part.strip() for part in str(item).partition("="))
-        if not equals:
-            raise ValueError(f"expected NAME=VALUE, got '{item}'")
-        if name in pairs:
-            raise ValueError(f"'{name}' is given twice")
-        pairs[name] = text
-    return pairs
-
-
-def _range(value: Any) -> Any:
-    """Accept 'LOW,HIGH', where an empty side or None means no limit."""
-    ends = value.strip("()[] ").split(",") if isinstance(value, str) else _items(value)
-    if len(ends) != 2:
-        raise ValueError(f"expected LOW,HIGH, got '{value}'")
-    low, high = (
-        limit if end is None or not str(end).strip() else float(end)
-        for end, limit in zip(ends, (float("-inf"), float("inf")), strict=True)
-    )
-    if not low < high:
-        raise ValueError(f"the lower end must be below the upper, got '{value}'")
-    return low, high
-
-
-def _per_person(value: Any) -> Any:
-    """Accept '1,2,3', arrays and Series. A Series goes by its index, unless that only counts its rows."""
-    if isinstance(value, str) and "," in value:
-        return value.split(",")
-    if isinstance(value, Mapping) or (hasattr(value, "items") and type(value.index).__name__ != "RangeIndex"):
-        return {str(person): one for person, one in value.items()}
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def _table_name(value: Any) -> str | list[str]:
-    if hasattr(value, "columns"):
-        return "a DataFrame"
-    return [str(one) for one in value] if isinstance(value, list | tuple) else str(value)
-
-
-def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
-type Named[T] = Annotated[dict[str, T], BeforeValidator(_assignments)]
-type Many[T] = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
-type Range = Annotated[tuple[float, float], BeforeValidator(_range)]
-type Number = Annotated[float, Field(allow_inf_nan=False)]
-type GivenValue = Annotated[Number | tuple[Number, ...] | dict[str, Number], BeforeValidator(_per_person)]
-# A path, or from Python a DataFrame.
-type Table = Annotated[Any, PlainSerializer(_table_name, when_used="json-unless-none")]
 type Pooling = Literal["none", "partial", "complete"]
+
+
+def flag(option: str) -> str:
+    """As it is typed on the command line."""
+    return f"--{option.replace('_', '-')}"
 
 
 class Options(BaseModel):
@@ -97,28 +42,28 @@ class Options(BaseModel):
             reason = first["msg"].removeprefix("Value error, ")
             if first["type"] == "missing":
                 raise InputError(f"The option '{name}' is needed.") from None
-            raise InputError(f"--{name.replace('_', '-')} {given[name]!r}: {reason}.") from None
+            raise InputError(f"{flag(name)} {given[name]!r}: {reason}.") from None
 
     @classmethod
     def taken_from(cls, given: dict[str, Any]) -> Self:
         """Validate the keyword arguments that are this class's, and leave the rest in `given`."""
         return cls.of(**{name: given.pop(name) for name in cls.model_fields if name in given})
 
-    def changes(self, *among: "type[Options]") -> dict[str, Any]:
-        """The options that are not at their defaults, as JSON: all of them, or those of these classes."""
-        fields = [name for one in among or [type(self)] for name in one.model_fields]
-        # A DataFrame has no JSON, and cannot be compared with a default.
-        frames = {name: value for name, value in self if hasattr(value, "columns")}
-        changed = json.loads(self.model_dump_json(exclude_defaults=True, exclude=set(frames))) | frames
-        return {name: value for name, value in changed.items() if name in fields}
-
-    def given(self, among: "type[Options]") -> list[str]:
-        """The options of that class which are not at their defaults."""
+    def given(self, *among: "type[Options]") -> list[str]:
+        """The names of the options that are not at their defaults: all of them, or those of these classes."""
+        defaults = {name: field.default for one in among or [type(self)] for name, field in one.model_fields.items()}
         return [
             name
-            for name, field in among.model_fields.items()
-            if (value := getattr(self, name)) is not None and (field.default is None or value != field.default)
+            for name, value in self
+            # A DataFrame cannot be compared with None.
+            if name in defaults and (value is not None if defaults[name] is None else value != defaults[name])
         ]
+
+    def changes(self, *among: "type[Options]") -> dict[str, Any]:
+        """The `given` options with their values, as JSON. A DataFrame has none, and stays as it is."""
+        given = self.given(*among)
+        frames = {name: value for name in given if hasattr(value := getattr(self, name), "columns")}
+        return dict(json.loads(self.model_dump_json(include=set(given) - frames.keys()))) | frames
 
 
 class ReadOptions(Options):

@@ -143,7 +143,7 @@ def compare(*fits: FitLike | Mapping[str, FitLike], out: str | Path | None = Non
 
         study = compare_by_participant(named, checked, running, out)
         return Comparison(table=study.table, pointwise=study.tables["pointwise"], notes=study.notes[1:])
-    for name in [*["out"][: out is not None], *checked.changes(), *running.changes().keys() - {"cores"}]:
+    for name in [*["out"][: out is not None], *checked.given(), *set(running.given()) - {"cores"}]:
         raise InputError(f"--{name} is for --by participant.")
     with _runner(running.cores) as runner:
         return compare_fits({name: Fit.open(fit) for name, fit in named.items()}, runner)

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from stanpsych.errors import InputError, suggest
-from stanpsych.options import CheckOptions, CompareOptions, FitOptions, Many, Options, ReadOptions, StudyOptions
+from stanpsych.option_values import Many
+from stanpsych.options import CheckOptions, CompareOptions, FitOptions, Options, ReadOptions, StudyOptions
 from stanpsych.pipeline.job import Job
 from stanpsych.pipeline.plan import Plan, Source
 from stanpsych.tables.published import check_published

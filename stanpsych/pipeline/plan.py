@@ -8,7 +8,7 @@ from typing import Any
 from stanpsych.errors import InputError
 from stanpsych.model.catalogue import find_model
 from stanpsych.model.specification import specify
-from stanpsych.options import CheckOptions, CompareOptions, FitOptions, ModelOptions, Options, StudyOptions
+from stanpsych.options import CheckOptions, CompareOptions, FitOptions, ModelOptions, Options, StudyOptions, flag
 from stanpsych.pipeline.job import Inputs, Job
 from stanpsych.pipeline.store import Store
 
@@ -170,7 +170,7 @@ def _check_study(kind: str, count: int, models: list[str], options: StudyOptions
         given -= model.columns("given").keys()
     if kind == "calibration" and (given or len(models) != 1 or count != 1):
         raise InputError("Calibration draws the values of one model from its prior, so it takes no fit and no values.")
-    if len(models) < count and (changes := options.changes(ModelOptions)):
-        raise InputError(f"A fit brings its own model, so --{next(iter(changes)).replace('_', '-')} does not apply.")
+    if len(models) < count and (changes := options.given(ModelOptions)):
+        raise InputError(f"A fit brings its own model, so {flag(changes[0])} does not apply.")
     if given and count > 1:
         raise InputError("--set gives one model's values. With several, values come from their priors or their fits.")

@@ -18,7 +18,7 @@ from stanpsych.fitting.result import Fit
 from stanpsych.model.file import Model
 from stanpsych.model.priors import describe_bounds
 from stanpsych.model.specification import specify
-from stanpsych.options import ProblemOptions, ReadOptions, SimulateOptions
+from stanpsych.options import ProblemOptions, ReadOptions, SimulateOptions, flag
 from stanpsych.stan.generate import Values, joined
 from stanpsych.stan.runner import Runner
 from stanpsych.studies.blank_trials import numbered
@@ -76,7 +76,7 @@ def _check_request(
         raise InputError("--design says who takes part, so --participants cannot.")
     if design is None:
         for name in set(options.given(ReadOptions)) - {"bins", "sheet", "decimal", "encoding"}:
-            raise InputError(f"--{name.replace('_', '-')} is for reading a --design.")
+            raise InputError(f"{flag(name)} is for reading a --design.")
 
 
 def _one_draw(fit: Fit, rng: np.random.Generator) -> dict[str, Any]:

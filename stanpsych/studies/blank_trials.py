@@ -9,7 +9,8 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import LIST, Model
-from stanpsych.options import GivenValue, ReadOptions
+from stanpsych.option_values import GivenValue
+from stanpsych.options import ReadOptions
 from stanpsych.studies.given_values import for_each_person
 from stanpsych.tables.read import DataLike, read_trials
 from stanpsych.tables.trials import Trials

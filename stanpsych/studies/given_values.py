@@ -10,7 +10,8 @@ from stanpsych.fitting.trial_problem import TrialProblem, check_functions
 from stanpsych.model.file import Model
 from stanpsych.model.priors import describe_bounds
 from stanpsych.model.specification import CONTAMINANT_RATE, LAPSE_RATE, Parameter, Specification, specify
-from stanpsych.options import GivenValue, ProblemOptions
+from stanpsych.option_values import GivenValue
+from stanpsych.options import ProblemOptions
 from stanpsych.stan.generate import Values
 
 type Given = Mapping[str, GivenValue]

@@ -14,7 +14,7 @@ from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
 from stanpsych.model.specification import CONTAMINANT_RATE, GUESSER_RATE
-from stanpsych.options import ModelOptions, ReadOptions, SimulateOptions
+from stanpsych.options import ModelOptions, ReadOptions, SimulateOptions, flag
 from stanpsych.stan.generate import Values
 from stanpsych.studies.blank_trials import (
     DEFAULT_TRIALS,
@@ -89,7 +89,7 @@ def simulate_fit(
     assert isinstance(fitted, TrialProblem)
     changes = [name for name in (*ModelOptions.model_fields, "deadline", "window") if name in options.model_fields_set]
     for name in [*changes, *["set"][: bool(options.set.keys() - model.columns("given").keys())]]:
-        raise InputError(f"A fit brings its own model and values, so --{name.replace('_', '-')} does not apply.")
+        raise InputError(f"A fit brings its own model and values, so {flag(name)} does not apply.")
     rng = np.random.default_rng(options.seed)
     if design is not None:
         table = read_design_for(fitted, design, options, schedule)
@@ -140,7 +140,7 @@ def _check_request(
         raise InputError("--design gives the people, the trials and their columns, so no other option can.")
     for name in options.model_fields_set & ReadOptions.model_fields.keys() - {"deadline", "window", "choices"}:
         if design is None:
-            raise InputError(f"--{name.replace('_', '-')} says how to read a file, and there is no --design.")
+            raise InputError(f"{flag(name)} says how to read a file, and there is no --design.")
 
 
 def _check_predictors(predictors: set[str], trials: Trials) -> None:

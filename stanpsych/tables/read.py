@@ -9,7 +9,7 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.model.file import LIST, Model
 from stanpsych.model.interface import ordered_response
-from stanpsych.options import ReadOptions
+from stanpsych.options import ReadOptions, flag
 from stanpsych.tables import quantities
 from stanpsych.tables.aliases import wanted_columns
 from stanpsych.tables.cells import Cells
@@ -43,7 +43,7 @@ def read_trials(
     are a design: its responses and outcomes are read only if the responses are there.
     """
     for name in {"numbers", "comparisons", "bins", "slider_range", "slider_step"} & set(options.given(ReadOptions)):
-        raise InputError(f"--{name.replace('_', '-')} is for models of beliefs, and {model.name} is not one.")
+        raise InputError(f"{flag(name)} is for models of beliefs, and {model.name} is not one.")
     learner = model.kind == "learner"
     limited = _limited_response(model, options)
     wanted = wanted_columns(model, responses=responses)

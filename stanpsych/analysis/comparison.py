@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from stanpsych.analysis.comparability import check_comparable
 from stanpsych.analysis.loo import leave_one_out
 from stanpsych.analysis.pointwise import pointwise_terms, scored_trials
+from stanpsych.display import as_html, as_text
 from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
@@ -32,11 +32,10 @@ class Comparison:
         return f"{best['fit']} predicts best, ahead of {second['fit']} by an elpd of {lead}.{doubt}"
 
     def __repr__(self) -> str:
-        return "\n".join([self.table.to_string(index=False, float_format="{:.2f}".format), *self.notes])
+        return as_text([self.table], self.notes, decimals=2)
 
     def _repr_html_(self) -> str:
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
-        return self.table.to_html(index=False, float_format="{:.2f}".format) + notes
+        return as_html([self.table], self.notes, decimals=2)
 
 
 def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:

@@ -24,6 +24,7 @@ from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.catalogue import ModelLike
 from stanpsych.options import CheckOptions, CompareOptions, ProblemOptions, RunOptions
 from stanpsych.paths import available_cores
+from stanpsych.pipeline.plan import check_enough_to_compare
 from stanpsych.report.files import write_report
 from stanpsych.stan.runner import Runner
 from stanpsych.tables.read import DataLike
@@ -136,8 +137,7 @@ def compare(*fits: FitLike | Mapping[str, FitLike], out: str | Path | None = Non
         own = given.record.model if isinstance(given, Fit) else str(given)
         for name, fit in given.items() if isinstance(given, Mapping) else [(own, given)]:
             named[f"{name} ({len(named) + 1})" if name in named else name] = fit
-    if len(named) < 2:
-        raise InputError("A comparison needs at least two fits.")
+    check_enough_to_compare(named)
     if checked.by == "participant":
         from stanpsych.api.pipelines import compare_by_participant
 

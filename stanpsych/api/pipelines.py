@@ -4,11 +4,11 @@ import contextlib
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stanpsych.console import note, silenced
+from stanpsych.display import as_html, as_text
 from stanpsych.errors import InputError
 from stanpsych.model.catalogue import stan_files
 from stanpsych.options import CompareOptions, RunOptions, StudyOptions
@@ -43,12 +43,10 @@ class Study:
         return [self.table, *([self.tables["confusion"]] if "confusion" in self.tables else [])]
 
     def __repr__(self) -> str:
-        texts = [table.to_string(index=False, float_format="{:.3f}".format, na_rep="") for table in self.summaries]
-        return "\n\n".join([*texts, "\n".join(self.notes)])
+        return as_text(self.summaries, self.notes, decimals=3)
 
     def _repr_html_(self) -> str:
-        tables = [table.to_html(index=False, float_format="{:.3f}".format, na_rep="") for table in self.summaries]
-        return "".join([*tables, *(f"<p>{escape(line)}</p>" for line in self.notes)])
+        return as_html(self.summaries, self.notes, decimals=3)
 
 
 def run(file: str | Path, *, out: str | Path | None = None, quiet: bool = False, **options: Any) -> Run:

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, StudyFolder, with_options
 from stanpsych.cli.output import STATUS, print_table
+from stanpsych.display import as_text
 
 
 @with_options("CheckOptions")
@@ -47,7 +48,7 @@ def compare(
 ) -> int:
     """Compare fits by how well they predict left-out trials, or left-out people."""
     comparison = stanpsych.compare(*folders, out=out, **options)
-    print(comparison.table.to_string(index=False, float_format="{:.2f}".format))
+    print(as_text([comparison.table], decimals=2))
     print(*comparison.notes, sep="\n", file=sys.stderr)
     return STATUS["done" if all(comparison.pointwise.get("converged", ())) else "not converged"]
 

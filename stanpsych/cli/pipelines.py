@@ -11,6 +11,7 @@ from stanpsych.atomic import check_new_file
 from stanpsych.cli.arguments import FitFolder, ModelName, Overwrite, StudyFolder, with_options
 from stanpsych.cli.output import STATUS, print_table, write_table
 from stanpsych.cli.simulating import OutFile
+from stanpsych.display import aligned
 
 _OF_A_STUDY = ("RepeatOptions", "SizeOptions", "ValueOptions", "RunOptions", "ModelOptions", "ReadOptions")
 
@@ -26,8 +27,7 @@ def run(
 ) -> int:
     """Run an analysis file: its fits, checks, contrasts, comparisons and studies. What is done is not done again."""
     if dry_run:
-        lines = stanpsych.dry_run(file, out=out, **options)
-        print(*(f"{path:<{max(map(len, lines))}}  {line}" for path, line in lines.items()), sep="\n")
+        print(aligned(stanpsych.dry_run(file, out=out, **options)))
         return 0
     print(done := stanpsych.run(file, out=out, **options))
     return STATUS[done.state]
@@ -75,7 +75,7 @@ def published(
     from stanpsych.tables.published import catalogue
 
     if not name:
-        print(*(f"{key:<18}{entry['title']}" for key, entry in catalogue().items()), sep="\n")
+        print(aligned({key: entry["title"] for key, entry in catalogue().items()}))
         return
     if out:
         check_new_file(out, overwrite=overwrite)

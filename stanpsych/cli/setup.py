@@ -6,16 +6,12 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import ModelName
+from stanpsych.display import aligned
 
 
 def models(model: ModelName = "", /) -> None:
     """List the models, or describe one."""
-    if model:
-        print(stanpsych.describe(model))
-        return
-    titles = stanpsych.models()
-    for name, title in titles.items():
-        print(f"{name:<{max(map(len, titles))}}  {title}")
+    print(stanpsych.describe(model) if model else aligned(stanpsych.models()))
 
 
 def example(name: Annotated[str, Parameter(help="For example, igt or response-times.")], /) -> None:

@@ -52,7 +52,7 @@ def loglik(
 ) -> None:
     """Print the total log-likelihood at given values."""
     if pointwise:
-        write_table(stanpsych.loglik(model, data, pointwise=True, **options), None)
+        write_table(stanpsych.loglik(model, data, pointwise=True, **options))
     else:
         print(f"{stanpsych.loglik(model, data, **options):.6f}")
 

@@ -1,6 +1,6 @@
 """Turn what was asked for into jobs. Nothing here reads data, so a run with nothing to do is quick."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -61,8 +61,7 @@ class Plan:
         self.results[path] = [self._add("contrast", settings, Inputs(), {"fit": fit}, most_cores=1)]
 
     def comparison(self, path: str, fits: Mapping[str, Fitted], options: CompareOptions) -> None:
-        if len(fits) < 2:
-            raise InputError("A comparison needs at least two fits.")
+        check_enough_to_compare(fits)
         if options.by == "trial":
             self.results[path] = [self._add("comparison", {}, Inputs(), fits)]
             return
@@ -157,6 +156,11 @@ def _files_named(options: Options) -> list[str]:
         names = [str(name) for name in (value if isinstance(value, list | tuple) else [value])]
         found += [name for name in names if option != "schedule" or Path(name).expanduser().exists()]
     return found
+
+
+def check_enough_to_compare(fits: Sized) -> None:
+    if len(fits) < 2:
+        raise InputError("A comparison needs at least two fits.")
 
 
 def _check_study(kind: str, count: int, models: list[str], options: StudyOptions) -> None:

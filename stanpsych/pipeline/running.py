@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from stanpsych.atomic import write_text
 from stanpsych.console import note, progress
+from stanpsych.display import aligned
 from stanpsych.errors import InputError, StanpsychError
 from stanpsych.options import RunOptions
 from stanpsych.paths import available_cores
@@ -50,8 +51,7 @@ class Run:
         return max((result.state for result in self.results.values()), key=order.index)
 
     def __repr__(self) -> str:
-        width = max(map(len, self.results))
-        return "\n".join(f"{path:<{width}}  {result.notes[0]}" for path, result in self.results.items())
+        return aligned({path: result.notes[0] for path, result in self.results.items()})
 
 
 def store_for(results: Results, options: RunOptions) -> Store:

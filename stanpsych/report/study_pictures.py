@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
+from stanpsych.display import quantity_name
 from stanpsych.report.style import BAND, FLAG, MODEL, QUIET, Picture, panels, styled, wrapped
 
 type Quantity = tuple[tuple[str, ...], pd.DataFrame]
@@ -45,7 +46,7 @@ def _recovery(quantities: Sequence[Quantity]) -> Figure:
         for rows, colour, marker in ((own[sound], MODEL, "."), (own[~sound], FLAG, "d")):
             ax.plot(rows["true"], rows["mean"], marker, color=colour, alpha=0.7, rasterized=len(own) > 1000)
         ax.axline((own["true"].iloc[0],) * 2, slope=1, color=QUIET, linewidth=0.8)
-        ax.set_title(wrapped(f"{parameter} ({f'{level} {label}'.strip()})"))
+        ax.set_title(wrapped(quantity_name(parameter, level, label)))
     figure.supxlabel("True value")
     figure.supylabel("Estimate")
     return figure

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.pointwise import person_log_likelihoods
+from stanpsych.display import quantity_name
 from stanpsych.fitting.diagnostics import KEYS, flattened
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.runner import Runner
@@ -76,7 +77,7 @@ def judge(ranked: pd.DataFrame) -> Judgement:
     rows, levels = [], {}
     for (parameter, level, label), own in quantities.items():
         ecdf = compute_ecdf(own, places)
-        levels[f"{parameter} ({f'{level} {label}'.strip()})" if level else parameter] = own
+        levels[quantity_name(parameter, level, label)] = own
         rows.append(
             {"parameter": parameter, "level": level, "label": label, "mean_quantile": own.mean()}
             | {"coverage": (abs(own - 0.5) <= 0.475).mean(), "largest_gap": abs(ecdf - places).max()}

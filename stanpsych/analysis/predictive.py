@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 FALSE_DISCOVERY_RATE = 0.05
 KEYS = ["method", "statistic", "level", "participant", "cell"]
@@ -43,6 +42,8 @@ def summarised(statistics: Sequence[Statistics]) -> pd.DataFrame:
 
 def judged(statistics: Sequence[Statistics]) -> pd.DataFrame:
     """The summary of every statistic that is defined, with `q_value` and `flagged` from one family of tests."""
+    from scipy import stats  # slow to import, and comparisons never need it
+
     table = summarised(statistics)
     defined = table["p_value"].notna().to_numpy()
     table = table[defined].reset_index(drop=True)

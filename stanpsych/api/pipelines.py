@@ -70,9 +70,7 @@ def dry_run(file: str | Path, *, out: str | Path | None = None, **options: Any) 
 def _planned(file: str | Path, out: str | Path | None, options: dict[str, Any]) -> tuple[Plan, Results, RunOptions]:
     path = Path(file).expanduser()
     plan, checked = read_analysis(path), RunOptions.of(**options)
-    results = Results(Path(out or path.with_name(f"{path.stem}-results")).expanduser().absolute(), "an analysis file")
-    results.check(plan.results)
-    return plan, results, checked
+    return plan, Results.at(out or path.with_name(f"{path.stem}-results"), "an analysis file", plan.results), checked
 
 
 def toml(fit: "FitLike") -> str:
@@ -137,12 +135,10 @@ def compare_by_participant(
 
 
 @contextlib.contextmanager
-def _results(out: str | Path | None, purpose: str) -> Iterator[Results]:
+def _results(out: str | Path | None, kind: str) -> Iterator[Results]:
+    """A study has one result, in a folder named after its kind."""
     with tempfile.TemporaryDirectory(prefix="stanpsych-") as scratch:
-        results = Results(Path(out or scratch).expanduser().absolute(), purpose)
-        results.check(())
-        results.claim()
-        yield results
+        yield Results.at(out or scratch, kind, [kind])
 
 
 def _as_file(table: "pd.DataFrame", results: Results, name: str) -> str:

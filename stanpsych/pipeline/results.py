@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from stanpsych.atomic import check_writable, clear_unfinished, replacing_folder, write_text
 from stanpsych.errors import InputError
@@ -23,11 +23,18 @@ class Results:
     purpose: str
     """Which command's results these are. Each writes its own index, so two cannot share a folder."""
 
+    @classmethod
+    def at(cls, folder: str | Path, purpose: str, paths: Collection[str]) -> Self:
+        """A folder that may take these results. Nothing is written yet."""
+        results = cls(Path(folder).expanduser().absolute(), purpose)
+        results._check(paths)
+        return results
+
     @property
     def private(self) -> Path:
         return self.folder / ".stanpsych"
 
-    def check(self, paths: Collection[str]) -> None:
+    def _check(self, paths: Collection[str]) -> None:
         """Refuse a place where somebody else's files would be replaced."""
         check_writable(self.private)
         if (marker := self.folder / _MARKER).is_file():

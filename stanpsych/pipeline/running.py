@@ -60,7 +60,6 @@ def store_for(results: Results, options: RunOptions) -> Store:
 
 def carry_out(plan: Plan, results: Results, options: RunOptions) -> Run:
     check_snakemake(options)
-    results.check(plan.results)
     results.claim()
     store, failures = store_for(results, options), dict[str, Failure]()
     pending = plan.pending(store, [job for jobs in plan.results.values() for job in jobs])

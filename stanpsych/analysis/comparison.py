@@ -25,9 +25,13 @@ class Comparison:
     """A row for each fit and observation, with its `elpd` and `pareto_k`."""
     notes: list[str]
 
+    @property
+    def reliable(self) -> bool:
+        return bool(self.table["reliable"].all())
+
     def verdict(self) -> str:
         best, second = self.table.iloc[0], self.table.iloc[1]
-        doubt = "" if self.table["reliable"].all() else " Some figures are UNRELIABLE."
+        doubt = "" if self.reliable else " Some figures are UNRELIABLE."
         lead = f"{-second['elpd_diff']:.1f} (se {second['se_diff']:.1f})"
         return f"{best['fit']} predicts best, ahead of {second['fit']} by an elpd of {lead}.{doubt}"
 

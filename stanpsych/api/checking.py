@@ -25,7 +25,7 @@ from stanpsych.model.catalogue import ModelLike
 from stanpsych.options import CheckOptions, CompareOptions, ProblemOptions, RunOptions
 from stanpsych.paths import available_cores
 from stanpsych.pipeline.plan import check_enough_to_compare
-from stanpsych.report.files import write_report
+from stanpsych.report.files import REPORT, REPORT_FILES, write_report
 from stanpsych.stan.runner import Runner
 from stanpsych.tables.read import DataLike
 
@@ -53,9 +53,9 @@ def check(fit: FitLike, *, statistics: Statistics = None, out: str | Path | None
             return run_checks(result.problem, request)
         folder = Path(folder).expanduser()
         is_a_fit = _holds(folder, result)
-        check_writable(folder / "report.html")
+        check_writable(folder / REPORT)
         checks, timings = write_report(result, request, folder)
-    result.files.update({name: (folder / name).read_text("utf-8") for name in ("checks.csv", "report.html")})
+    result.files.update({name: (folder / name).read_text("utf-8") for name in REPORT_FILES})
     result.record.timings.update(timings)
     if is_a_fit:
         record = read_record(folder)

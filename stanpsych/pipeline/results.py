@@ -13,8 +13,6 @@ from stanpsych.pipeline.job import Job
 from stanpsych.pipeline.store import Store
 
 _MARKER, _STAMP = ".stanpsych-results", ".jobs.json"
-# `stanpsych check` may have added these to a fit, and they would not suit the next one.
-_OF_A_CHECK = ("checks.csv", "report.html")
 
 
 @dataclass(frozen=True)
@@ -54,11 +52,10 @@ class Results:
             write_text(self.folder / _MARKER, self.purpose)
 
     def stamp(self, path: str) -> dict[str, Any]:
-        """The `keys` and `identities` of the jobs that made a result, and the `files` that they gave it."""
+        """The `keys` and `identities` of a result's jobs, the `files` that they gave it, and their `derived` ones."""
         file = self.folder / path / _STAMP
-        return (
-            dict(json.loads(file.read_text("utf-8"))) if file.is_file() else {"keys": [], "identities": [], "files": []}
-        )
+        blank: dict[str, Any] = {"keys": [], "identities": [], "files": [], "derived": []}
+        return blank | dict(json.loads(file.read_text("utf-8"))) if file.is_file() else blank
 
     def publish(self, path: str, jobs: Sequence[Job], store: Store) -> None:
         """Files that a person has put beside ours stay."""
@@ -76,7 +73,8 @@ class Results:
             if is_current():
                 return
             clear_unfinished(folder)
-            with replacing_folder(folder, ours=[_STAMP, *_OF_A_CHECK, *self.stamp(path)["files"]]) as staging:
+            earlier, derived = self.stamp(path), [name for key in keys for name in store.outcome(key)["derived"]]
+            with replacing_folder(folder, ours=[_STAMP, *earlier["files"], *earlier["derived"], *derived]) as staging:
                 files = [file for key in keys for file in store.files(key)]
                 for file in files:
                     (shutil.copytree if file.is_dir() else shutil.copy)(file, staging / file.name)
@@ -85,6 +83,7 @@ class Results:
                     "keys": keys,
                     "identities": [job.identity for job in jobs],
                     "files": [one.name for one in files],
+                    "derived": derived,
                 }
                 (staging / _STAMP).write_text(json.dumps(stamp), "utf-8")
 

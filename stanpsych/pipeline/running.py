@@ -29,6 +29,7 @@ class Result:
     path: str
     """Inside the folder of results, as fits/first."""
     state: State
+    reliable: bool
     notes: list[str]
     """The first is the verdict."""
     files: list[str]
@@ -146,6 +147,7 @@ def _result(path: str, jobs: list[Job], store: Store, failure: Failure | None) -
     return Result(
         path=path,
         state="failed" if failure else next(iter(states), "done"),
+        reliable=all(outcome["reliable"] for outcome in outcomes),
         notes=([f"FAILED: {failure.message}"] if failure else []) + [line for one in outcomes for line in one["notes"]],
         files=sorted((name for name in names if name.endswith((".html", ".csv", ".pdf"))), key=lambda n: n[-1] != "l"),
         tables=[table for outcome in outcomes for table in outcome["tables"]],

@@ -18,7 +18,7 @@ from stanpsych.model.catalogue import find_model
 from stanpsych.model.file import Model
 from stanpsych.options import CheckOptions, FitOptions, StudyOptions
 from stanpsych.report import tables as shown
-from stanpsych.report.files import write_report
+from stanpsych.report.files import REPORT_FILES, write_report
 from stanpsych.stan.runner import Runner
 from stanpsych.studies import calibration as calibrating
 from stanpsych.studies import recovery as recovering
@@ -48,9 +48,13 @@ class Desk:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What the index shows."""
+    """What a run needs to know of a finished job, mostly for the index."""
 
     state: str = "done"
+    reliable: bool = True
+    """False for a result that needs a warning even if every fit converged."""
+    derived: Sequence[str] = ()
+    """Files that a command may later make from this result, and that would not suit another."""
     notes: list[str] = field(default_factory=list)
     tables: list[shown.Table] = field(default_factory=list)
     images: list[dict[str, Any]] = field(default_factory=list)
@@ -71,7 +75,9 @@ def fit(desk: Desk, *, model: str, **settings: Any) -> Outcome:
     replace(result, record=result.record.model_copy(update={"options": FitOptions.of(**settings)})).save(desk.folder)
     notes = [line.strip() for line in result.diagnostics.describe().splitlines()]
     notes.append(" ".join(result.record.reading.describe().split()))
-    return Outcome(state=_state([result.converged]), notes=notes, tables=shown.estimate_tables(result))
+    return Outcome(
+        state=_state([result.converged]), notes=notes, tables=shown.estimate_tables(result), derived=REPORT_FILES
+    )
 
 
 def check(desk: Desk, **settings: Any) -> Outcome:
@@ -120,7 +126,9 @@ def comparison_of_people(desk: Desk, *, names: list[str], folds: int, seed: int)
 def _compared(desk: Desk, found: Comparison, converged: Iterable[bool]) -> Outcome:
     desk.write(comparison=found.table, pointwise=found.pointwise)
     table = shown.plain_table("Comparison", found.table)
-    return Outcome(state=_state(converged), notes=[found.verdict(), *found.notes], tables=[table])
+    return Outcome(
+        state=_state(converged), reliable=found.reliable, notes=[found.verdict(), *found.notes], tables=[table]
+    )
 
 
 def refit(

@@ -15,6 +15,9 @@ from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.build import build
 from stanpsych.tables.csv_text import write_csv
 
+CHECKS, REPORT = "checks.csv", "report.html"
+REPORT_FILES = (CHECKS, REPORT)
+
 
 def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict[str, float]]:
     """Also gives the seconds until the checks were done, and from then until the report was."""
@@ -32,8 +35,8 @@ def write_report(fit: Fit, request: Request, folder: Path) -> tuple[Checks, dict
         images = estimate_images(fit)
         scaling = power_scaling(fit, problem, request.runner) if isinstance(problem, TrialProblem) else None
         checks = checking.result()
-        write_text(folder / "checks.csv", checks_text(checks))
-        write_text(folder / "report.html", fit_page(fit, checks, scaling, images))
+        write_text(folder / CHECKS, checks_text(checks))
+        write_text(folder / REPORT, fit_page(fit, checks, scaling, images))
     finally:
         helpers.shutdown(wait=False, cancel_futures=True)
     checked = finished.result()

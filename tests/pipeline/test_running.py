@@ -1,6 +1,7 @@
 """Analyses run, rerun, and repeated from a fit."""
 
 import contextlib
+import re
 import shutil
 import subprocess
 import sys
@@ -44,10 +45,12 @@ def test_a_change_reruns_just_what_depends_on_it(project, command):
     assert stale(project)["comparisons/priors"] == "would run (1 job): a fit that it uses changed"
     (results / "fits/firm/notes.txt").write_text("mine")
     (results / "fits/firm/report.html").write_text("of the fit before")
+    (results / "comparisons/priors/report.html").write_text("mine")
     assert stanpsych.run(project, cores=1).jobs_run == 4
     assert "beta(30, 30)" in stanpsych.load(results / "fits/firm").record.description[1]
     assert (results / "fits/firm/notes.txt").read_text() == "mine"
     assert not (results / "fits/firm/report.html").exists()
+    assert (results / "comparisons/priors/report.html").read_text() == "mine"
 
     edit(project, "beta(30, 30)", "beta(20, 20)")
     shutil.rmtree(results / "fits/flat")
@@ -68,6 +71,7 @@ def test_a_failed_job_stops_only_what_needs_it_and_its_old_result_goes(project, 
     edit(project, '[fits.mine]\nmodel = "my-rate"\ncheck = { replicates = 100 }\n', "")
     results = stanpsych.run(project, cores=1).folder
     shutil.copytree(results / "fits/flat", results / "fits/kept")
+    (results / "fits/flat/checks.csv").write_text("of the fit before")
     with pytest.raises(stanpsych.InputError, match="another command"):
         stanpsych.recover("binomial", out=results)
     edit(project, "[fits.flat]", '[fits.flat]\nwhere = "age > 3"\n[fits.short]\ndraws = 20\nmax_draws = 20')
@@ -78,6 +82,17 @@ def test_a_failed_job_stops_only_what_needs_it_and_its_old_result_goes(project, 
     assert sorted(path.name for path in project.parent.glob("analysis-results/[!.]*/*")) == ["firm", "kept", "short"]
     edit(project, 'where = "age > 3"', "")
     assert command("run", project, "--cores", 1)[0] == 3
+
+
+@pytest.mark.parametrize(("outlier", "sign"), [(False, "✓"), (True, "⚠")])
+def test_the_index_warns_of_a_comparison_that_one_trial_sways(project, outlier, sign):
+    trials = pd.DataFrame({"n": [20] * 30 + [20_000] * outlier, "k": [8, 10, 12] * 10 + [18_000] * outlier})
+    trials.to_csv(project.with_name("rates.csv"), index=False)
+    edit(project, '[fits.mine]\nmodel = "my-rate"\ncheck = { replicates = 100 }\n', "")
+    done = stanpsych.run(project, cores=1)
+    signs = re.findall(r'<b>(.) <a href="#part-\d">(.*?)</a>', (done.folder / "index.html").read_text("utf-8"))
+    assert done.state == "done"
+    assert signs == [("✓", "fits/flat"), ("✓", "fits/firm"), (sign, "comparisons/priors")]
 
 
 def test_a_file_that_changes_during_a_run_is_not_taken_for_the_old_one(project, monkeypatch):

@@ -10,9 +10,10 @@ from stanpsych.errors import InputError, suggest
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.program_problem import ProgramProblem
 from stanpsych.fitting.result import Fit
+from stanpsych.model.task_names import BELIEFS
 from stanpsych.stan.runner import Runner
 from stanpsych.tasks.beliefs.statistics import average_by_cell, shares
-from stanpsych.tasks.beliefs.study import BIN_COLUMNS, TASK, Study
+from stanpsych.tasks.beliefs.study import BIN_COLUMNS, Study
 
 # What this task asks of a program: the crowd's belief by cell, and with `want_beliefs`, people's by entry.
 CROWD, PEOPLE = "Q", "P"
@@ -26,7 +27,7 @@ class Beliefs:
     """Methods that take a `participant` describe the crowd without one. Amounts are the bins' `value`s."""
 
     def __init__(self, fit: Fit) -> None:
-        if fit.model.header.task != TASK:
+        if fit.model.header.task != BELIEFS:
             raise InputError(f"This is a fit of {fit.record.model}, which is not a model of beliefs.")
         self._fit = fit
         self.study = Study.of(fit.tables, fit.record.facts, fit.record.reading)

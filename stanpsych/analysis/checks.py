@@ -1,7 +1,7 @@
 """Predictive checks: does the model produce data like those observed?
 
 To give a task checks of its own, write `(problem, request) -> Evidence` in a file beside this one, and add it to
-`TASK_CHECKS` under the name that model files give as `task`. It returns `Statistics`: observed values with their
+`TASK_CHECKS` under its name in model/task_names.py. It returns `Statistics`: observed values with their
 replicates. Intervals, p-values and flags are added here. Tested statistics become `Checks.table` and checks.csv,
 and the rest `Checks.curves`; report/page.py says how to draw them. Other tasks get the checks that suit
 their columns, or for a program, its header's `replicates`.
@@ -23,11 +23,12 @@ from stanpsych.analysis.verdict import findings, prior_finding
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import CheckOptions
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Runner
 
-TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {"beliefs": check_beliefs}
+TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {BELIEFS: check_beliefs}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

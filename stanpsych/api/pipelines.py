@@ -113,7 +113,7 @@ def _study(
                 options[option] = _as_file(options[option], results, option)
         subjects: dict[str, str | Fitted] = {}
         for one in given:
-            # A folder called ev must not hide the model of that name.
+            # A folder must not hide the model of the same name.
             is_model = isinstance(one, str | Path) and (one in stan_files() or not Path(one).expanduser().is_dir())
             name = str(one) if isinstance(one, str | Path) else f"fit of {one.record.model} ({len(subjects) + 1})"
             if name in subjects:

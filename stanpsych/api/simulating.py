@@ -11,12 +11,12 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.folder import RECORD
 from stanpsych.fitting.result import Fit
 from stanpsych.model.catalogue import ModelLike, find_model, stan_files
+from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import LoglikOptions, SimulateOptions
 from stanpsych.studies.belief_simulation import simulate_beliefs
 from stanpsych.studies.scoring import score
 from stanpsych.studies.simulation import simulate_fit, simulate_model
 from stanpsych.tables.read import DataLike
-from stanpsych.tasks.beliefs.study import TASK as BELIEFS
 from stanpsych.tasks.schedules import ScheduleLike
 
 
@@ -42,7 +42,7 @@ def simulate(
     The options are those of `stanpsych simulate --help`.
     """
     checked = SimulateOptions.of(**options)
-    # A folder called ev must not hide the model of that name.
+    # A folder must not hide the model of the same name.
     if isinstance(model, str | Path) and model not in stan_files() and (Path(model).expanduser() / RECORD).is_file():
         model = Fit.load(model)
     with silenced(quiet):

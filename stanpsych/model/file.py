@@ -7,6 +7,7 @@ from pathlib import Path
 from stanpsych.errors import InputError, suggest
 from stanpsych.model.header import Column, Header, Role, has_header, header_lines, parse_header
 from stanpsych.model.source import Source, read_functions, read_source, read_text
+from stanpsych.model.task_names import task_problem
 from stanpsych.paths import BUILT_IN_FUNCTIONS
 
 # These name a trial's place in the experiment, in every table.
@@ -60,7 +61,11 @@ def model_name(path: Path) -> str:
 
 
 def read_model(path: Path) -> Model:
-    return _model(read_text(path), path)
+    model = _model(read_text(path), path)
+    # Not for a saved fit's copy of its model, which must open whatever its task.
+    if problem := task_problem(model.header):
+        raise InputError(f"{path}: {problem}")
+    return model
 
 
 def self_contained_text(model: Model) -> str:

@@ -7,13 +7,14 @@ from typing import Any
 from stanpsych.analysis.checks import Checks
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
+from stanpsych.model.task_names import BELIEFS
 from stanpsych.report import estimate_figures as figures
 from stanpsych.report.belief_pictures import pictures_of_belief_checks, pictures_of_beliefs
 from stanpsych.report.check_pictures import check_pictures
 from stanpsych.report.style import Picture
 
-TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {"beliefs": pictures_of_belief_checks}
-TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {"beliefs": pictures_of_beliefs}
+TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {BELIEFS: pictures_of_belief_checks}
+TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {BELIEFS: pictures_of_beliefs}
 
 
 def pictures_of_checks(problem: Problem, checks: Checks) -> list[Picture]:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
+from stanpsych.model.task_names import GAMBLING
 from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tasks.schedule_files import BUILT_IN, read_schedule
 from stanpsych.tasks.schedules import Schedule, ScheduleLike
 
-GAMBLING = "gambling"
 _RANDOM_DEALS = 200
 _RESAMPLED = "each option's observed outcomes, resampled"
 _OWN = "each trial's observed outcome, whatever the choice"

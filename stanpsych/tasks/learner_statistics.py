@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.model.file import Model
-from stanpsych.tasks.dealing import GAMBLING
+from stanpsych.model.task_names import GAMBLING
 from stanpsych.tasks.slices import Measure, Measured, Responses, Slices
 
 GOOD_DECKS, ACCURACY = "share of good decks", "accuracy"

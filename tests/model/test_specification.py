@@ -1,5 +1,6 @@
 import math
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import integrate
 
 import stanpsych
 from stanpsych.model.catalogue import find_model
+from stanpsych.model.file import self_contained_text
 from stanpsych.model.links import Link
 from stanpsych.model.priors import parse_prior
 from stanpsych.model.specification import specify
@@ -77,9 +79,41 @@ def test_bad_options_name_their_cause(options, message):
         specified(**options)
 
 
+def with_task(path, task):
+    text = self_contained_text(find_model("shifted-wald"))
+    path.write_text(text.replace('task = "response_times"', f'task = "{task}"'), "utf-8")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("gamblng", "Did you mean 'gambling'. Valid names: beliefs, gambling, response_times"),
+        ("Gambling", "Did you mean 'gambling'"),
+        ("response-time", "Did you mean 'response_times'"),
+        ("beliefs", "is for whole programs"),
+    ],
+)
+def test_a_mistaken_task_is_explained(tmp_path, task, message):
+    with pytest.raises(stanpsych.InputError, match=message):
+        stanpsych.describe(with_task(tmp_path / "mine.stan", task))
+
+
+@pytest.mark.parametrize("task", ["bandit", "sampling"])
+def test_authors_may_name_tasks_of_their_own(tmp_path, task):
+    assert find_model(with_task(tmp_path / "mine.stan", task)).header.task == task
+
+
+def test_a_saved_fit_opens_whatever_its_task(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "fitting/saved/format-1", tmp_path / "fit")
+    with_task(folder / "source/shifted_wald.stan", "response_time")
+    assert stanpsych.load(folder).model.header.task == "response_time"
+
+
 def test_no_python_in_the_package_names_a_built_in_model():
-    names = [name for name in stanpsych.models() if name != "beliefs"]  # also a task
-    quoted = re.compile("|".join(f"""["']{re.escape(name).replace("\\-", "[-_]")}["']""" for name in names))
-    assert [
-        path.name for path in Path(stanpsych.__file__).parent.rglob("*.py") if quoted.search(path.read_text("utf-8"))
-    ] == []
+    """Names that are also plain English count only in quotes, and one is also a task's."""
+    english, names = {"binomial", "simple"}, stanpsych.models().keys() - {"beliefs"}
+    forms = [f"[\"']{name}[\"']" if name in english else name.replace("-", "[-_ ]") for name in names]
+    named = re.compile(rf"(?<![a-z])(?:{'|'.join(forms)})(?![a-z])", re.IGNORECASE)
+    files = Path(stanpsych.__file__).parent.rglob("*.py")
+    assert [(path.name, name) for path in files for name in named.findall(path.read_text("utf-8"))] == []

@@ -8,13 +8,13 @@ import pandas as pd
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
 from stanpsych.model.specification import Specification, specify
+from stanpsych.model.task_names import GAMBLING
 from stanpsych.options import SimulateOptions
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Runner
 from stanpsych.studies.blank_trials import blank_trials, counted_out, numbered, read_design, without_responses
 from stanpsych.studies.responses import problem_without_responses
 from stanpsych.tables.read import DataLike
-from stanpsych.tasks.dealing import GAMBLING
 from stanpsych.tasks.schedules import ScheduleLike
 
 _DEFAULT_TRIALS = 200

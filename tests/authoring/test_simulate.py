@@ -142,6 +142,29 @@ def test_a_design_keeps_its_other_columns_but_not_its_old_payoffs():
     assert (trials["deck"] == design["deck"]).mean() < 0.6
 
 
+def test_guessers_in_a_design_are_whole_people_at_the_true_rate():
+    """Guesses take days here, so the times show who guessed. The design's own times are no guesser's."""
+    design = pd.DataFrame({"participant": np.repeat(range(400), 10), "condition": ["easy", "hard"] * 2000, "rt": 0.5})
+    options = {"formula": "v ~ condition", "contaminants": False, "contaminant_scale": 1e8, "deadline": 1e3}
+    trials, truth = stanpsych.simulate("shifted-wald", design=design, guessers=True, seed=1, with_truth=True, **options)
+    late = trials.groupby("participant")["censored"].mean()
+    assert set(late) == {0, 1}
+    rate = truth.query("parameter == 'guesser_rate'")["value"].item()
+    assert stats.binomtest(int(late.sum()), 400, rate).pvalue > 1e-4
+
+
+def test_a_designs_old_choices_do_not_decide_who_guesses():
+    """Nobody who stays with one deck could be a guesser, if those choices counted."""
+    design = pd.DataFrame({"participant": np.repeat(range(60), 40), "session": np.tile(np.repeat([1, 2], 20), 60)})
+    design["load"] = np.tile([0, 1], 1200)
+    options = {"formula": ["w ~ session", "a ~ load"], "lapse": True, "guessers": True, "schedule": "traditional"}
+    blank, played = (
+        stanpsych.simulate("ev", design=table, seed=1, **options)
+        for table in (design, design.assign(deck="D", win=50, loss=0))
+    )
+    assert list(played["deck"]) == list(blank["deck"])
+
+
 def test_a_given_column_bounds_a_count():
     trials = stanpsych.simulate("binomial", set={"theta": 0.3, "n": [5, 1000]}, trials=200, seed=1)
     assert (trials["k"] <= trials["n"]).all()

@@ -1,4 +1,5 @@
 import io
+import tomllib
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,8 @@ import pytest
 from scipy import stats
 
 import stanpsych
+from stanpsych.fitting.posing import pose
+from stanpsych.options import ProblemOptions
 
 EXAMPLE = stanpsych.example("beliefs")
 VALUES = {"w": 25, "sigma": 0.25, "a": 12, "b": 1.3}
@@ -59,6 +62,18 @@ def test_beliefs_are_put_to_use(saved, command):
     assert many["probability"].tolist() == pytest.approx([(smallest_many <= value).mean() for value in many["value"]])
     assert command("beliefs", saved, "many", "--threshold", 70)[0] == 2
     assert command("beliefs", saved, "amounts", "--participant", "nobody")[0] == 2
+
+
+def test_a_fit_prints_the_file_that_repeats_it(saved, command, tmp_path):
+    """The same program, data and seed give the same draws, so the half minute of a refit is spared."""
+    status, text, _ = command("toml", saved)
+    (tmp_path / "again.toml").write_text(text, "utf-8")
+    assert status == 0 and list(stanpsych.dry_run(tmp_path / "again.toml")) == ["fits/again"]
+    analysis = tomllib.loads(text)
+    assert analysis["fits"]["again"] == {"model": "beliefs", "seed": 1}
+    reading = analysis["data"]["fitted"]
+    again = pose("beliefs", reading.pop("files"), ProblemOptions.of(**reading))
+    np.testing.assert_equal(again.data, pose("beliefs", EXAMPLE, ProblemOptions()).data)
 
 
 def test_simulated_answers_follow_the_equations():

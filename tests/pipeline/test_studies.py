@@ -1,5 +1,6 @@
 """Recovery, calibration and holding people out, against closed forms and grids."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,12 @@ import pytest
 from scipy import special, stats
 
 import stanpsych
+from stanpsych.fitting.posing import pose
+from stanpsych.fitting.prior_draws import prior_coefficients
+from stanpsych.options import ProblemOptions
 from stanpsych.studies.calibration import judge
-from stanpsych.studies.recovery import confusion
+from stanpsych.studies.recovery import confusion, summary
+from stanpsych.studies.truth import true_values
 
 FAULTY = Path(__file__).parents[1] / "authoring/models/faulty.stan"
 QUICK = {"chains": 2, "warmup": 100, "draws": 500, "cores": 1}
@@ -30,6 +35,12 @@ def test_recovery_of_a_rate_matches_its_closed_form(command, tmp_path):
     assert row.coverage == ((values["lower"] < values["true"]) & (values["true"] < values["upper"])).mean()
     assert (tmp_path / "study/recovery/recovery.pdf").stat().st_size > 1000
     assert "Running 2 jobs" in command("recover", "binomial", *flags[2:], "--sets", 14, "--out", tmp_path / "study")[2]
+
+
+def test_a_refused_study_leaves_its_folder_free(tmp_path):
+    with pytest.raises(stanpsych.InputError, match="no model called"):
+        stanpsych.recover("binomail", out=tmp_path / "study")
+    assert not (tmp_path / "study").exists()
 
 
 def test_fits_that_do_not_converge_or_that_fail_are_counted(monkeypatch, tmp_path):
@@ -58,6 +69,20 @@ def test_each_fits_own_data_are_best_predicted_by_it(rates):
     fits = [stanpsych.fit("binomial", rates, seed=1), stanpsych.fit("binomial", rates.assign(k=200), seed=1, **at_half)]
     study = stanpsych.recover(*fits, sets=3, **QUICK)
     assert study.tables["confusion"].filter(like="best").to_numpy().tolist() == [[3, 0], [0, 3]]
+
+
+def test_a_recovery_pools_deviations_over_members_and_keeps_groups_and_terms_apart():
+    """The labels are a real simulation's, and each kind of deviation is given a bias of its own."""
+    design = pd.DataFrame(product("123", ["cat", "dog", "hat", "pen"], [0, 1]), columns=["participant", "word", "load"])
+    formula = "v ~ load + (1 + load | participant) + (1 | word)"
+    problem = pose("shifted-wald", design.assign(rt=0.5), ProblemOptions.of(formula=formula))
+    truth = true_values(problem, prior_coefficients(problem, 1, np.random.default_rng(1)))
+    mean = truth["value"] + np.where(truth["label"].str.contains("cat|dog|hat|pen"), 2, -1)
+    values = truth.assign(true=truth["value"], mean=mean, lower=mean - 1.5, upper=mean + 1.5)
+    rows = summary(values.assign(model="m", state="converged")).query("level == 'deviation'").set_index("label")
+    assert rows["estimates"].to_dict() == {"participant, load": 3, "word": 4}
+    assert rows["bias"].to_dict() == pytest.approx({"participant, load": -1, "word": 2})
+    assert rows["coverage"].to_dict() == {"participant, load": 1, "word": 0}
 
 
 def test_a_set_with_a_failed_fit_has_no_winner():

@@ -1,11 +1,9 @@
 """Use a fit of beliefs."""
 
-from pathlib import Path
-
 from stanpsych.analysis.beliefs import Beliefs
-from stanpsych.fitting.result import Fit
+from stanpsych.fitting.result import Fit, FitLike
 
 
-def beliefs(fit: Fit | str | Path) -> Beliefs:
+def beliefs(fit: FitLike) -> Beliefs:
     """The crowd's and people's beliefs in a fit or its folder: tables, and draws of CDFs, means and quantiles."""
     return Beliefs(Fit.open(fit))

@@ -9,7 +9,7 @@ from stanpsych.analysis.trace import trace_table
 from stanpsych.console import silenced
 from stanpsych.errors import InputError
 from stanpsych.fitting.folder import RECORD
-from stanpsych.fitting.result import Fit
+from stanpsych.fitting.result import Fit, FitLike
 from stanpsych.model.catalogue import ModelLike, find_model, stan_files
 from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import LoglikOptions, SimulateOptions
@@ -69,7 +69,7 @@ def loglik(
     return table if pointwise else float(table["log_likelihood"].sum(skipna=False))
 
 
-def trace(fit: Fit | str | Path, *, draws: int = 200) -> pd.DataFrame:
+def trace(fit: FitLike, *, draws: int = 200) -> pd.DataFrame:
     """A fitted learner's trials, with its states, named steps and choice probabilities, averaged over `draws`."""
     if draws < 1:
         raise InputError("--draws must be at least 1.")

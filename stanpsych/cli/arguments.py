@@ -19,6 +19,11 @@ FitFolder = Annotated[Path, Parameter(help="A saved fit.")]
 StudyFolder = Annotated[
     Path | None, Parameter(help="A folder for the tables, figures and report. With it, a stopped run resumes.")
 ]
+OutFile = Annotated[Path | None, Parameter(help="A new CSV file. Default: standard output.")]
+Design = Annotated[Path | None, Parameter(help="A file of trials. Any responses in it are replaced.")]
+Schedule = Annotated[
+    str | None, Parameter(help="A learner's payoffs: a CSV file, or for the IGT traditional, shuffled or modified.")
+]
 Overwrite = Annotated[bool, Parameter(help="Replace what an earlier run wrote there.")]
 
 

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 import stanpsych
-from stanpsych.cli.arguments import ModelName, Overwrite, with_options
-from stanpsych.cli.simulating import Design, Schedule
+from stanpsych.cli.arguments import Design, ModelName, Overwrite, Schedule, with_options
 from stanpsych.console import note
 
 FAILED = 2

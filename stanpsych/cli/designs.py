@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import stanpsych
-from stanpsych.cli.arguments import DataFiles, FitFolder, with_options
+from stanpsych.cli.arguments import DataFiles, FitFolder, Schedule, with_options
 from stanpsych.cli.output import print_table, write_table
-from stanpsych.cli.simulating import Schedule
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,9 +8,8 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.atomic import check_new_file
-from stanpsych.cli.arguments import FitFolder, ModelName, Overwrite, StudyFolder, with_options
+from stanpsych.cli.arguments import FitFolder, ModelName, OutFile, Overwrite, StudyFolder, with_options
 from stanpsych.cli.output import STATUS, print_table, write_table
-from stanpsych.cli.simulating import OutFile
 from stanpsych.display import aligned
 
 _OF_A_STUDY = ("RepeatOptions", "SizeOptions", "ValueOptions", "RunOptions", "ModelOptions", "ReadOptions")

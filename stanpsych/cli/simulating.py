@@ -7,14 +7,8 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.atomic import check_new_file
-from stanpsych.cli.arguments import DataFiles, FitFolder, ModelName, Overwrite, with_options
+from stanpsych.cli.arguments import DataFiles, Design, FitFolder, ModelName, OutFile, Overwrite, Schedule, with_options
 from stanpsych.cli.output import write_table
-
-OutFile = Annotated[Path | None, Parameter(help="A new CSV file. Default: standard output.")]
-Design = Annotated[Path | None, Parameter(help="A file of trials. Any responses in it are replaced.")]
-Schedule = Annotated[
-    str | None, Parameter(help="A learner's payoffs: a CSV file, or for the IGT traditional, shuffled or modified.")
-]
 
 
 @with_options("ValueOptions", "SizeOptions", "ModelOptions", "ReadOptions")

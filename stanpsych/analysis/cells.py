@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stanpsych.analysis.pointwise import scored_trials
 from stanpsych.design.coding import Factor, level_names
 from stanpsych.errors import InputError, suggest
 from stanpsych.fitting.trial_problem import TrialProblem
@@ -14,8 +15,7 @@ _MOST_CELLS, _MOST_NUMERIC_LEVELS = 24, 6
 
 def partitions(problem: TrialProblem, by: tuple[str, ...]) -> list[Slices]:
     """Everybody, each cell, each person, and each person's cells. Only scored trials count."""
-    table = problem.design.with_names(problem.trials.table)
-    table = table[table["scored"]] if "scored" in table else table
+    table = problem.design.with_names(problem.trials.table)[scored_trials(problem)]
     everybody = pd.DataFrame({"participant": "", "cell": ""}, index=table.index)
     people = everybody.assign(participant=pd.Categorical(table["participant"], problem.layout.participants))
     several = table["participant"].nunique() > 1

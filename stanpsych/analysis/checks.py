@@ -1,10 +1,10 @@
 """Predictive checks: does the model produce data like those observed?
 
 To give a task checks of its own, write `(problem, request) -> Evidence` in a file beside this one, and add it to
-`TASK_CHECKS` under its name in model/task_names.py. It returns `Statistics`: observed values with their
-replicates. Intervals, p-values and flags are added here. Tested statistics become `Checks.table` and checks.csv,
-and the rest `Checks.curves`; report/page.py says how to draw them. Other tasks get the checks that suit
-their columns, or for a program, its header's `replicates`.
+`TASK_CHECKS` under its name in model/task_names.py. It returns `Statistics`: observed values with their replicates.
+Intervals, p-values and flags are added here. Tested statistics become `Checks.table` and checks.csv, and the rest
+`Checks.curves`; report/page.py says how to draw them. Other tasks get the checks that suit their columns, or for a
+program, its header's `replicates`.
 """
 
 from collections.abc import Callable

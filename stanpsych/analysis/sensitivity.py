@@ -8,6 +8,7 @@ import pandas as pd
 from stanpsych.analysis.pointwise import person_log_likelihoods
 from stanpsych.analysis.verdict import Finding
 from stanpsych.design.design import Design
+from stanpsych.display import quantity_name
 from stanpsych.fitting.diagnostics import KEYS, flattened
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
@@ -49,7 +50,7 @@ def sensitivity_finding(table: pd.DataFrame) -> Finding:
         return Finding(topic="Priors", good=True, sentence="No estimate is sensitive to the strength of the priors.")
     details = []
     for diagnosis, rows in moved.groupby("diagnosis", sort=False):
-        names = [f"{name} ({' '.join(filter(None, rest))})" for name, *rest in rows[KEYS].head(6).to_numpy()]
+        names = [quantity_name(*keys) for keys in rows[KEYS].head(6).to_numpy()]
         details.append(f"{', '.join(names)}{f' and {len(rows) - 6} more' * (len(rows) > 6)}: {diagnosis}")
     sentence = f"{len(moved)} of {len(table)} estimates would move with stronger or weaker priors."
     return Finding(topic="Priors", good=False, sentence=sentence, details=tuple(details))

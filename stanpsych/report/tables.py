@@ -6,6 +6,8 @@ import pandas as pd
 
 from stanpsych.analysis.checks import Checks
 from stanpsych.analysis.verdict import miss_of, name_of, number, worst_people
+from stanpsych.display import quantity_name
+from stanpsych.fitting.diagnostics import KEYS
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
@@ -104,7 +106,7 @@ def people_table(checks: Checks) -> Table:
 def sensitivity_table(table: pd.DataFrame) -> Table:
     rows = table.sort_values("prior", ascending=False, kind="stable")
     cells = {
-        "Estimate": rows["parameter"] + " (" + (rows["level"] + " " + rows["label"]).str.strip() + ")",
+        "Estimate": [quantity_name(*keys) for keys in rows[KEYS].to_numpy()],
         "Diagnosis": rows["diagnosis"],
         "Prior": rows["prior"].map("{:.3f}".format),
         "Likelihood": rows["likelihood"].map("{:.3f}".format),

@@ -77,7 +77,7 @@ def judge(ranked: pd.DataFrame) -> Judgement:
     rows, levels = [], {}
     for (parameter, level, label), own in quantities.items():
         ecdf = compute_ecdf(own, places)
-        levels[quantity_name(parameter, level, label)] = own
+        levels[quantity_name(str(parameter), str(level), str(label))] = own
         rows.append(
             {"parameter": parameter, "level": level, "label": label, "mean_quantile": own.mean()}
             | {"coverage": (abs(own - 0.5) <= 0.475).mean(), "largest_gap": abs(ecdf - places).max()}

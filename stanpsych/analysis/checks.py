@@ -25,7 +25,7 @@ from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import CheckOptions
-from stanpsych.stan.generate import Values
+from stanpsych.stan.generate import Values, draw_count
 from stanpsych.stan.runner import Runner
 
 TASK_CHECKS: dict[str, Callable[[Any, Request], Evidence]] = {BELIEFS: check_beliefs}
@@ -78,6 +78,6 @@ def run_checks(problem: Problem, request: Request) -> Checks:
         table=judged([one for one in evidence.statistics if one.tested]),
         curves=summarised([one for one in evidence.statistics if not one.tested]),
         notes=evidence.notes,
-        replicates=len(next(iter(request.coefficients.values()), ())),
+        replicates=draw_count(request.coefficients),
         from_prior=request.from_prior,
     )

@@ -8,6 +8,7 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.stan.generate import draw_count
 from stanpsych.stan.runner import Runner
 
 _DRAWS = 400
@@ -20,7 +21,7 @@ def contaminant_table(fit: Fit) -> pd.DataFrame:
     if not name or not isinstance(problem, TrialProblem):
         raise InputError("This fit has neither contaminants nor lapses, so every trial is the model's.")
     coefficients, layout = fit.coefficients(_DRAWS), problem.layout
-    count = len(next(iter(coefficients.values())))
+    count = draw_count(coefficients)
     rates = rate_draws(problem, coefficients, name)
     noise = np.where(scored_trials(problem), noise_by_trial(problem), np.nan)
     total, done = np.zeros(len(noise)), 0

@@ -11,7 +11,7 @@ from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.program_problem import ProgramProblem
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.specification import GUESSER_RATE
-from stanpsych.stan.generate import Values, joined
+from stanpsych.stan.generate import Values, draw_count, joined
 from stanpsych.stan.runner import Runner
 
 
@@ -55,7 +55,7 @@ def person_log_likelihoods(problem: TrialProblem, runner: Runner, coefficients: 
 def rate_draws(problem: TrialProblem, coefficients: Values, name: str) -> np.ndarray:
     """A mixture's weight, whether fixed or estimated, by draw and person."""
     rates = np.asarray({**problem.layout.data, **coefficients}[f"{name}_typical"])
-    shape = len(next(iter(coefficients.values()))), len(problem.layout.participants)
+    shape = draw_count(coefficients), len(problem.layout.participants)
     return np.broadcast_to(rates[:, None] if rates.ndim == 1 else rates, shape)
 
 

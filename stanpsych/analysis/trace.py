@@ -9,7 +9,7 @@ from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
 from stanpsych.model.interface import EXEMPLAR_CONSTANTS, learner_interface
-from stanpsych.stan.generate import Values
+from stanpsych.stan.generate import Values, draw_count
 from stanpsych.stan.runner import Runner
 
 
@@ -19,7 +19,7 @@ def trace_table(fit: Fit, draws: int) -> pd.DataFrame:
     if not isinstance(problem, TrialProblem) or fit.model.kind != "learner":
         raise InputError(f"Only a learner has states to trace, and {fit.model.name} is a {fit.model.kind}.")
     coefficients = fit.coefficients(draws)
-    count = len(next(iter(coefficients.values())))
+    count = draw_count(coefficients)
     means: Values = {}
     with Runner() as runner:
         for piece in traces(problem, runner, coefficients):

@@ -10,6 +10,7 @@ from stanpsych.analysis.predictive import Statistics
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import deals_for, plays, replicates
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.stan.generate import draw_count
 from stanpsych.tables.stimulus import STIMULUS
 from stanpsych.tasks.distribution_statistics import distribution_measure, right_responses
 from stanpsych.tasks.learner_statistics import learner_measure
@@ -109,7 +110,7 @@ def _users_measure(problem: TrialProblem, functions: Mapping[str, UserStatistic]
     def measure(responses: Responses) -> Iterator[Measured]:
         if not functions:
             return
-        draws = len(next(iter(responses.values())))
+        draws = draw_count(responses)
         table = problem.trials.table.drop(columns=problem.accuracy_columns)
         results = [np.empty((len(functions), draws, len(slices.sizes))) for slices in parts]
         for draw in range(draws):

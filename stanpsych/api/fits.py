@@ -7,7 +7,7 @@ from typing import Any
 
 from stanpsych.console import note, silenced
 from stanpsych.errors import StanpsychError
-from stanpsych.fitting.folder import check_destination
+from stanpsych.fitting.folder import REPORT, check_destination
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.recipe import fit_model
 from stanpsych.fitting.result import Fit
@@ -54,7 +54,7 @@ def _report(result: Fit, folder: Path, *, quiet: bool) -> None:
         from stanpsych.api.checking import check
 
         with silenced(quiet):
-            note(f"{check(result, out=folder).verdict()}\nReport: {folder / 'report.html'}")
+            note(f"{check(result, out=folder).verdict()}\nReport: {folder / REPORT}")
     except KeyboardInterrupt:
         note(again)
         raise

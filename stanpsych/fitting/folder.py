@@ -12,8 +12,8 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.record import FORMAT_VERSION, Record
 from stanpsych.tables.csv_text import read_csv_back, write_csv
 
-RECORD = "run.json"
-_TEXT_FILES = ("source/*", "model.stan", "data.json", "inits_*.json", "checks.csv", "report.html")
+RECORD, CHECKS, REPORT = "run.json", "checks.csv", "report.html"
+_TEXT_FILES = ("source/*", "model.stan", "data.json", "inits_*.json", CHECKS, REPORT)
 
 
 def check_destination(path: Path, *, overwrite: bool) -> None:

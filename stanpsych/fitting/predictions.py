@@ -10,7 +10,7 @@ import numpy as np
 from stanpsych.design.layout import from_stan_units, to_stan_units
 from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
 from stanpsych.model.interface import ordered_response
-from stanpsych.stan.generate import Values
+from stanpsych.stan.generate import Values, draw_count
 from stanpsych.stan.runner import Runner
 from stanpsych.tasks.dealing import Deals, deal
 from stanpsych.tasks.schedules import ScheduleLike
@@ -30,7 +30,7 @@ def log_likelihoods(
             yield np.where(problem.trials.table["scored"].to_numpy(), _by_trial(problem, piece["step_log_lik"]), 0.0)
             continue
         seen = place["case"] >= 0
-        terms = np.zeros((len(next(iter(piece.values()))), len(seen)))
+        terms = np.zeros((draw_count(piece), len(seen)))
         if seen.any():
             terms[:, seen] = piece["case_log_lik"][:, place["case"][seen]]
         if "late_log_lik" in piece:

@@ -13,13 +13,13 @@ from stanpsych.fitting.program_problem import ProgramProblem, WholeProgram
 from stanpsych.fitting.record import Record
 from stanpsych.model.file import Model
 from stanpsych.model.specification import Specification, specify
-from stanpsych.options import ProblemOptions, ReadOptions
+from stanpsych.model.task_names import BELIEFS
+from stanpsych.options import ProblemOptions, ReadOptions, flag
 from stanpsych.tables.labels import listed
 from stanpsych.tables.trials import Reading
 from stanpsych.tables.variables import Inputs, conform, read_variables, variable_table
 from stanpsych.tasks.beliefs.reading import OPTIONS as BELIEF_OPTIONS
 from stanpsych.tasks.beliefs.reading import read_study
-from stanpsych.tasks.beliefs.study import TASK as BELIEFS
 from stanpsych.tasks.beliefs.study import Study
 
 _ON_PARAMETERS = ("prior", "bounds", "fix", "free")
@@ -87,7 +87,7 @@ def refuse_other_options(specification: Specification, options: ProblemOptions) 
     for name in options.given(ProblemOptions):
         if name not in _FOR_ANY_PROGRAM and name not in allowed:
             raise InputError(
-                f"--{name.replace('_', '-')} does not apply to {specification.model.name}, which is a whole program: "
+                f"{flag(name)} does not apply to {specification.model.name}, which is a whole program: "
                 "its own code says what is modelled and how."
             )
 

@@ -10,12 +10,12 @@ from stanpsych.analysis.checks import Checks, run_checks
 from stanpsych.analysis.evidence import Request
 from stanpsych.analysis.sensitivity import power_scaling
 from stanpsych.atomic import write_text
+from stanpsych.fitting.folder import CHECKS, REPORT
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.stan.build import build
 from stanpsych.tables.csv_text import write_csv
 
-CHECKS, REPORT = "checks.csv", "report.html"
 REPORT_FILES = (CHECKS, REPORT)
 
 

@@ -23,6 +23,10 @@ type Values = dict[str, np.ndarray]
 _VALUES_IN_A_PIECE = 1_000_000
 
 
+def draw_count(values: Mapping[str, np.ndarray]) -> int:
+    return len(next(iter(values.values()), ()))
+
+
 def generate(
     runner: Runner,
     program: Program,
@@ -39,7 +43,7 @@ def generate(
     A draw on which the program throws is an error, or all NaN with `allow_failures`.
     The pieces, and so the results, do not depend on the number of cores.
     """
-    count = len(next(iter(parameters.values())))
+    count = draw_count(parameters)
     names, columns = ["lp__"], [np.zeros((count, 1))]
     for name in (name for name in program.parameters if name in parameters):
         # CmdStan's files list the first index fastest.

@@ -15,7 +15,7 @@ from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.file import Model
 from stanpsych.model.specification import CONTAMINANT_RATE, GUESSER_RATE
 from stanpsych.options import ModelOptions, ReadOptions, SimulateOptions, flag
-from stanpsych.stan.generate import Values
+from stanpsych.stan.generate import Values, draw_count
 from stanpsych.studies.blank_trials import (
     DEFAULT_TRIALS,
     blank_trials,
@@ -105,7 +105,7 @@ def simulate_fit(
         table = fitted.trials.table if model.kind == "learner" else without_responses(model, fitted.trials.table)
     problem = fitted.on(table)
     draws = fit.coefficients()
-    chosen = rng.integers(len(next(iter(draws.values()))))
+    chosen = rng.integers(draw_count(draws))
     coefficients = {name: values[[chosen]] for name, values in draws.items() if name != "guesser_probability"}
     coefficients = for_members(fitted, problem, coefficients, rng, all_new=bool(options.participants))
     return _simulation(problem, coefficients, true_values(problem, coefficients), schedule, options, rng, from_fit=True)

@@ -7,13 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stanpsych.model.task_names import BELIEFS
 from stanpsych.tables.labels import natural_key
 from stanpsych.tables.numerals import spell
 from stanpsych.tables.trials import Reading
 from stanpsych.tables.variables import Inputs
 
-TASK = BELIEFS
 WHO = ["participant", "item"]
 ANSWER_COLUMNS = {
     "sliders": ["bin", "rating"],

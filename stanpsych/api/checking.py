@@ -15,7 +15,7 @@ from stanpsych.analysis.evidence import Request, UserStatistic
 from stanpsych.analysis.sensitivity import power_scaling
 from stanpsych.atomic import check_writable, write_text
 from stanpsych.errors import InputError
-from stanpsych.fitting.folder import RECORD, read_record
+from stanpsych.fitting.folder import RECORD, REPORT, read_record
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.prior_draws import prior_coefficients
 from stanpsych.fitting.problem import Problem
@@ -25,7 +25,7 @@ from stanpsych.model.catalogue import ModelLike
 from stanpsych.options import CheckOptions, CompareOptions, ProblemOptions, RunOptions
 from stanpsych.paths import available_cores
 from stanpsych.pipeline.plan import check_enough_to_compare
-from stanpsych.report.files import REPORT, REPORT_FILES, write_report
+from stanpsych.report.files import REPORT_FILES, write_report
 from stanpsych.stan.runner import Runner
 from stanpsych.tables.read import DataLike
 

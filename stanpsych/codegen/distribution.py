@@ -24,17 +24,33 @@ class DistributionView(DesignView):
         shifts = [name for name, parameter in design.specification.parameters.items() if parameter.is_shift and time]
         too_early = " || ".join(f"{time}[batch_row] <= {shift}[batch_row]" for shift in shifts)
         self.adapters = [] if self.functions.batched else [adapt(model, self.functions.density, unless=too_early)]
-        arguments = [*self.responses, *(f"{name}_by_case" for name in self.givens), *self.parameter_names]
-        self.density = (
-            call(self.adapters[0].name, ["n_cases", *arguments])
-            if self.adapters
-            else call(self.functions.density.name, arguments)
-        )
+        # Threads leave the fast memory layout, which costs a batched density more than they give.
+        self.threaded = bool(self.adapters) and not (self.unpooled or self.guessers)
         self.between_declarations = [
             *("int batch_size", "data real low_limit", "data real high_limit"),
             *(f"data {'matrix' if name in self.lists else 'vector'} {name}" for name in self.givens),
             *(f"vector {name}" for name in self.parameter_names),
         ]
+
+    def density(self, span: str) -> str:
+        columns = [*self.responses, *(f"{name}_by_case" for name in self.givens)]
+        arguments = [*(column + span for column in columns), *self.parameter_names]
+        if self.adapters:
+            return call(self.adapters[0].name, ["n_cases", *arguments])
+        return call(self.functions.density.name, arguments)
+
+    @property
+    def shared_with_threads(self) -> dict[str, str]:
+        """The declaration of each variable that the cases' terms are made from."""
+        types = dict.fromkeys(self.responses, "data vector")
+        types |= {f"{name}_by_case": "data matrix" if name in self.lists else "data vector" for name in self.givens}
+        types |= {f"{one.name}_typical": "real" for one in self.fixed}
+        for one in self.free:
+            own = {f"{one.name}_cells": "vector", f"{one.name}_by_case": "data array[] int"}
+            types |= {f"{one.name}_typical": "real"} if one.is_rate else own
+        if self.noise_rate:
+            types["noise_density"] = "data vector"
+        return {name: f"{kind} {name}" for name, kind in types.items()}
 
     def between(self, low: str, high: str) -> str:
         return call("log_mass_between", ["n_situations", low, high, *self.givens, *self.parameter_names])

@@ -41,7 +41,7 @@ def raw_frame(design: Design, group: Group, data: Data, draws: Draws) -> tuple[n
 
 def _roots(group: Group, data: Data, draws: Draws) -> np.ndarray:
     evidence = np.moveaxis(data[f"{group.name}_precision"], -1, 0)
-    return np.linalg.cholesky(evidence + _prior_precision(group, draws)[..., None, :, :])
+    return np.asarray(np.linalg.cholesky(evidence + _prior_precision(group, draws)[..., None, :, :]))
 
 
 def to_raw(roots: np.ndarray, offsets: np.ndarray, deviations: np.ndarray) -> np.ndarray:

@@ -66,12 +66,12 @@ def describe_blocks(source: Source) -> dict[str, Any]:
     return blocks
 
 
-def compiler_flags(tools: Toolchain, *, range_checks: bool, optimise: bool = True) -> str:
+def compiler_flags(tools: Toolchain, *, range_checks: bool, optimise: bool = True, threads: bool = False) -> str:
     flags = ["-w", "-fno-math-errno", "-DNDEBUG"] + ([] if range_checks else ["-DSTAN_NO_RANGE_CHECKS"])
     local = tools.cmdstan / "make" / "local"
     user_chose_cpu = local.is_file() and re.search(r"(?m)^[^#\n]*-m(arch|cpu|avx)", local.read_text("utf-8"))
-    # MinGW misaligns the stack for AVX.
-    if platform.machine() == "x86_64" and sys.platform != "win32" and not user_chose_cpu:
+    # MinGW misaligns the stack for AVX. With threads, addresses vary from run to run, and AVX rounds by address.
+    if platform.machine() == "x86_64" and sys.platform != "win32" and not (user_chose_cpu or threads):
         flags += ["-march=native", _ALIGNED_LIKE_MAIN]
     if not optimise:
         flags.append("-O1")
@@ -94,24 +94,28 @@ def build(source: Source, *, optimise: bool = True) -> Program:
     # An index error in a user's file must be an error message, not a crash or a wrong number.
     files = {Path(line.file).absolute() for line in source.lines if line.file}
     range_checks = not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files)
-    flags = compiler_flags(tools, range_checks=range_checks, optimise=optimise)
-    identity = [source.text, flags, str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
+    # Only the static form adds in the same order on any number of threads.
+    threads = "reduce_sum_static" in source.code() and tools.has_threads
+    flags = compiler_flags(tools, range_checks=range_checks, optimise=optimise, threads=threads)
+    variables = {"CXXFLAGS_PROGRAM": flags, "PRECOMPILED_HEADERS": "false"}
+    if threads:
+        variables["STAN_THREADS"] = "true"
+    identity = [source.text, *variables.values(), str(tools.cmdstan), tools.version_text, str(tools.compiler), _cpu()]
     folder = builds_folder() / hashlib.sha256("\0".join(identity).encode()).hexdigest()[:24]
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
-                _compile(source, tools, flags, folder, optimise)
+                _compile(source, tools, variables, folder, optimise)
     blocks = json.loads((folder / "blocks.json").read_text("utf-8"))
     return Program(source=source, executable=folder / f"model{EXE}", blocks=blocks)
 
 
-def _compile(source: Source, tools: Toolchain, flags: str, folder: Path, optimise: bool) -> None:
+def _compile(source: Source, tools: Toolchain, variables: dict[str, Any], folder: Path, optimise: bool) -> None:
     import cmdstanpy
 
     blocks = describe_blocks(source)
     note("Compiling. This takes about half a minute, once for each model.")
-    variables: dict[str, Any] = {"CXXFLAGS_PROGRAM": flags, "PRECOMPILED_HEADERS": "false"}
     if tools.prefix:
         variables |= _conda_variables(tools, tools.prefix)
     environment = {"CMDSTAN": str(tools.cmdstan), "MAKE": str(tools.make), "PATH": tools.search_path}

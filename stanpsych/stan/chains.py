@@ -129,6 +129,7 @@ class Chains:
                     str(self._data_file),
                     chains=1,
                     chain_ids=[number],
+                    threads_per_chain=max(1, self.runner.cores // len(self.points)),
                     inits=str(self.runner.write_json(point)),
                     output_dir=folder,
                     save_diagnostics=geometry,

@@ -33,6 +33,11 @@ class Toolchain:
         return self.cmdstan / "bin" / f"stanc{EXE}"
 
     @property
+    def has_threads(self) -> bool:
+        """Without this prebuilt part, make would take minutes and write in CmdStan's own folder."""
+        return (self.cmdstan / "src" / "cmdstan" / "main_threads.o").is_file()
+
+    @property
     def version_text(self) -> str:
         return ".".join(map(str, self.version))
 

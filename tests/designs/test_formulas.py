@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -170,6 +171,8 @@ def test_every_combination_of_options_gives_valid_stan(times, choices):
     learning = [{}, {"fix": "c=0"}, {"formula": ["w ~ session", "a ~ trial"]}]
     mixtures = [{}, {"lapse": True}, {"lapse": True, "guessers": True}, {"lapse": True, "fix": "lapse_rate=0.1"}]
     cases += [("ev", choices, options) for options in combinations(mixtures, learning)]
+    plain = Path(__file__).parents[2] / "benchmarks" / "baselines" / "plain_wald.stan"
+    cases += [(plain, times, options) for options in [*combinations([{}, {"guessers": True}, {"fix": "a=1"}]), rich]]
     for model, data, options in cases:
         if options.get("preset") and options.get("fix") == "contaminant_rate=0.02":
             continue

@@ -7,6 +7,7 @@ import numpy as np
 from stanpsych.analysis.cells import partitions
 from stanpsych.analysis.evidence import Evidence, Request, UserStatistic
 from stanpsych.analysis.predictive import Statistics
+from stanpsych.console import note
 from stanpsych.errors import InputError
 from stanpsych.fitting.predictions import deals_for, plays, replicates
 from stanpsych.fitting.trial_problem import TrialProblem
@@ -66,6 +67,7 @@ def _check_learner(problem: TrialProblem, source: TrialProblem, parts: list[Slic
             raise
         deals = None
         notes.append(f"There is no free simulation. {error}")
+        note(f"{notes[-1]} `stanpsych check` takes that option.")
     if not request.from_prior:
         pieces = replicates(source, runner, coefficients, seed=request.seed)
         statistics += _gather(problem, [measure(real_history=True)], pieces, ONE_STEP)

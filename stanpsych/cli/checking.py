@@ -35,7 +35,7 @@ def check_prior(
     print_table(
         table.loc[:, (table != "").any()].astype(dict.fromkeys(table.select_dtypes("Int64"), object)).fillna("")
     )
-    print(checks.verdict(), file=sys.stderr)
+    print(checks.verdict() + (f"\nWrote {out}" if out else ""), file=sys.stderr)
 
 
 @with_options("CompareOptions", "RunOptions")

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 import stanpsych
 from stanpsych.cli import authoring, checking, designs, eliciting, fits, pipelines, setup, simulating
@@ -63,6 +63,10 @@ def _app(words: Sequence[str]) -> App:
 def run(words: Sequence[str]) -> int:
     try:
         return int(_app(words)(words, exit_on_error=False, print_error=False) or 0)
+    except MissingArgumentError as error:
+        # cyclopts words an absent option like one that lacks its value.
+        name = error.argument.name if error.argument else ""
+        status, message = 2, f"Error: {name} is needed." if name and name not in words else f"Error: {error}"
     except (CycloptsError, stanpsych.InputError) as error:
         status, message = 2, f"Error: {error}"
     except BrokenPipeError:

@@ -157,6 +157,7 @@ class Design:
 
     def describe(self) -> list[str]:
         lines = [f"pooling: {self.pooling}", *self.specification.describe()]
+        lines += dict.fromkeys(f"{slot.prior_name} ~ {slot.prior}, on the link scale" for slot in self.slots)
         if not all(formula.is_plain for formula in self.formulas.values()):
             lines += map(str, self.formulas.values())
         for variable, coding in self.codings.items():

@@ -150,6 +150,7 @@ def _compile(source: Source, tools: Toolchain, variables: dict[str, Any], folder
                 "The C++ compiler failed. `stanpsych doctor` describes the toolchain.\n" + "\n".join(causes[:5])
             ) from error
     staging.rename(folder)
+    note("Compiled.")
 
 
 def _conda_variables(tools: Toolchain, prefix: Path) -> dict[str, str]:

@@ -6,6 +6,7 @@ from stanpsych.model.source import Source
 
 PROGRAM_FILE = "model.stan"
 _PLACE = re.compile(r"'[^'\n]*model\.stan', line (\d+)(?:, column \d+(?: to (?:line \d+, )?column \d+)?)?")
+_INTERNAL_NAMES = re.compile(r"Exception: |model_model_namespace::\w+: ")
 _EXCERPT = re.compile(r"(?ms)^ +-{20,}\n.*?^ +-{20,}\n")
 
 
@@ -30,6 +31,6 @@ def explain_failure(console: str, source: Source) -> str:
     lines = [line.strip() for line in console.splitlines() if line.strip()]
     exceptions = [line for line in lines if "Exception" in line or "rror" in line]
     if exceptions:
-        return locate(exceptions[-1].replace("Exception: ", ""), source)
+        return locate(_INTERNAL_NAMES.sub("", exceptions[-1]), source)
     rejections = [lines[at + 1] for at, line in enumerate(lines[:-1]) if line.startswith("Rejecting initial")]
     return rejections[-1] if rejections else "\n".join(lines[-3:])

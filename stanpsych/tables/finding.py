@@ -28,7 +28,9 @@ _EXTENSIONS = {
 def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[str]]:
     """The files in the order given, with each folder opened, and a note on what was passed over."""
     given = [data] if isinstance(data, str | os.PathLike) else data
-    if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
+    if isinstance(given, Sequence) and not given:
+        raise InputError("No data were given. Name a file or a folder after the model.")
+    if not isinstance(given, Sequence) or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("The data must be a pandas DataFrame, a file, a folder, or a list of files.")
     paths, notes = [], []
     for path in (Path(path).expanduser() for path in given):

@@ -23,7 +23,8 @@ class Reading:
     def describe(self) -> str:
         people = "1 person" if self.participants == 1 else f"{self.participants:,} people"
         left_out = [f"Left out {count:,}: {reason}." for reason, count in self.left_out.items()]
-        read = f"Read {self.trials:,} {self.unit}" + (f" from {people}." if self.participants else ".")
+        unit = self.unit.removesuffix("s") if self.trials == 1 else self.unit
+        read = f"Read {self.trials:,} {unit}" + (f" from {people}." if self.participants else ".")
         return "\n  ".join([read, *self.notes, *left_out])
 
 

@@ -10,6 +10,7 @@ from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.model.task_names import GAMBLING
 from stanpsych.tables.other_columns import whole_if_possible
+from stanpsych.tasks.drift import payoffs_drift
 from stanpsych.tasks.schedule_files import BUILT_IN, read_schedule
 from stanpsych.tasks.schedules import Schedule, ScheduleLike
 
@@ -115,6 +116,11 @@ def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tupl
 
     # A deck is the same for everybody, but in other tasks the good option is often counterbalanced.
     if model.header.task != GAMBLING:
+        if payoffs_drift(outcomes, session, choices):
+            raise InputError(
+                "The payoffs change over trials, as in a reversal, so resampling them would give another task: "
+                "give --schedule FILE."
+            )
         return [resampled(session == number) for number in range(len(rows))]
     shared = resampled(unknown)
     return [one or shared for one in found]

@@ -12,7 +12,7 @@ from harness import BASELINES
 import stanpsych
 from stanpsych.fitting.posing import pose
 from stanpsych.options import ProblemOptions
-from stanpsych.stan.generate import read_output
+from stanpsych.stan.output import read_output
 from stanpsych.stan.runner import Runner
 
 EV = {"w": 0.4, "a": 0.2, "c": 0.5}

@@ -12,9 +12,10 @@ import cmdstanpy
 import numpy as np
 
 from stanpsych.stan.build import Program
-from stanpsych.stan.generate import Values, read_output, read_table
+from stanpsych.stan.generate import Values
 from stanpsych.stan.messages import explain_failure
 from stanpsych.stan.meter import Meter
+from stanpsych.stan.output import read_output, read_table
 from stanpsych.stan.runner import Data, Runner, StanError
 
 MAX_TREE_DEPTH = 10

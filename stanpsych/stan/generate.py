@@ -3,6 +3,7 @@
 The binary is called directly: cmdstanpy takes only the files of its own fits, and runs them one at a time.
 """
 
+import math
 import shutil
 import subprocess
 from collections import deque
@@ -11,16 +12,18 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
-import stanio
 
 from stanpsych.errors import InputError
 from stanpsych.stan.build import Program
 from stanpsych.stan.messages import explain_failure
+from stanpsych.stan.output import read_pieces
 from stanpsych.stan.runner import Data, Runner, StanError
 
 type Values = dict[str, np.ndarray]
 
 _VALUES_IN_A_PIECE = 1_000_000
+# Each process reads the data and names every value, which on large data costs as much as several draws.
+_DRAWS_WORTH_A_PROCESS, _MOST_PIECES_A_PROCESS = 25, 8
 
 
 def draw_count(values: Mapping[str, np.ndarray]) -> int:
@@ -52,7 +55,7 @@ def generate(
         columns.append(parameters[name].reshape(count, -1, order="F"))
     table, data_file = np.hstack(columns), runner.write_json(data)
 
-    def run(rows: np.ndarray, number: int) -> Values:
+    def run(rows: np.ndarray, number: int) -> Iterator[Values]:
         folder = runner.new_folder()
         np.savetxt(folder / "in.csv", rows, fmt="%.17g", delimiter=",", header=",".join(names), comments="")
         at_draws = ("generate_quantities", f"fitted_params={folder / 'in.csv'}")
@@ -64,18 +67,21 @@ def generate(
             *(at_draws if len(names) > 1 else without_parameters),
             allow_exceptions=allow_failures,
         )
-        values = read_output(folder / "out.csv", len(rows))
+        return pieces_in(folder, len(rows))
+
+    def pieces_in(folder: Path, rows: int) -> Iterator[Values]:
+        yield from read_pieces(folder / "out.csv", rows, size)
         shutil.rmtree(folder)
-        return values
 
     size = max(1, _VALUES_IN_A_PIECE // max(1, values_per_draw))
-    pending: deque[Future[Values]] = deque()
-    for number, start in enumerate(range(0, count, size), start=1):
-        pending.append(runner.submit(run, table[start : start + size], number))
+    share = size * min(math.ceil(_DRAWS_WORTH_A_PROCESS / size), _MOST_PIECES_A_PROCESS)
+    pending: deque[Future[Iterator[Values]]] = deque()
+    for number, start in enumerate(range(0, count, share), start=1):
+        pending.append(runner.submit(run, table[start : start + share], number))
         if len(pending) > runner.cores:
-            yield pending.popleft().result()
+            yield from pending.popleft().result()
     while pending:
-        yield pending.popleft().result()
+        yield from pending.popleft().result()
 
 
 def check_start(runner: Runner, program: Program, data: Data, start: Data) -> None:
@@ -102,20 +108,6 @@ def run_binary(program: Program, *words: str, allow_exceptions: bool = False) ->
     )
     if done.returncode or ("Exception" in done.stdout and not allow_exceptions):
         raise StanError(explain_failure(done.stdout, program.source))
-
-
-def read_table(path: str | Path, rows: int) -> tuple[str, np.ndarray]:
-    """The header and the numbers of one of CmdStan's CSV files. It reports no failure to write them."""
-    with Path(path).open(encoding="utf-8", errors="replace") as file:
-        lines = [line for line in file if line.endswith("\n") and not line.startswith(("#", "\n"))]
-    if len(lines) != 1 + rows:
-        raise StanError(f"Stan's output is cut short. Is the disk that holds {Path(path).parents[2]} full?")
-    return lines[0], np.loadtxt(lines[1:], delimiter=",", ndmin=2)
-
-
-def read_output(path: str | Path, rows: int) -> Values:
-    header, table = read_table(path, rows)
-    return dict(stanio.stan_variables(stanio.parse_header(header), table, object=False))
 
 
 def joined(pieces: Iterator[Values]) -> Values:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from stanpsych.stan.build import Program
-from stanpsych.stan.generate import Values, read_table, run_binary
+from stanpsych.stan.generate import Values, run_binary
+from stanpsych.stan.output import read_table
 from stanpsych.stan.runner import Data, Runner
 
 

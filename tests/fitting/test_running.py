@@ -23,7 +23,7 @@ from stanpsych.fitting.posing import pose
 from stanpsych.fitting.predictions import log_likelihoods
 from stanpsych.options import ProblemOptions
 from stanpsych.stan.build import build
-from stanpsych.stan.generate import read_output
+from stanpsych.stan.output import read_output
 from stanpsych.stan.runner import Runner
 
 IDS = ["007", "Zoë", "NA", "=1+1", "7", "a b"]

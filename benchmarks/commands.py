@@ -17,7 +17,7 @@ import stanpsych
 from stanpsych.console import silenced
 from stanpsych.fitting.posing import pose
 from stanpsych.options import ProblemOptions
-from stanpsych.stan.build import build
+from stanpsych.stan.build import build, builds_folder
 
 EV = {"w": 0.4, "a": 0.2, "c": 0.5}
 WALD = {"v": 3.5, "a": 1.0, "ter": 0.3, "v_sd": 0.2, "a_sd": 0.2, "ter_sd": 0.1, "contaminant_rate": 0.01}
@@ -31,9 +31,16 @@ def _flags(options: dict[str, Any]) -> list[str]:
     return words
 
 
+def _warm_command(*words: object) -> float:
+    """A run that had to compile is made again."""
+    built = set(builds_folder().iterdir())
+    seconds = whole_command(*words)
+    return seconds if built == set(builds_folder().iterdir()) else whole_command(*words)
+
+
 def _both(title: str, command: str, *arguments: Any, **options: Any) -> None:
     """The twin runs in this process, so the difference is start-up."""
-    seconds = whole_command(command, *arguments, *_flags(options))
+    seconds = _warm_command(command, *arguments, *_flags(options))
     began = time.perf_counter()
     with silenced():
         getattr(stanpsych, command.replace("-", "_"))(*arguments, **options)
@@ -42,6 +49,7 @@ def _both(title: str, command: str, *arguments: Any, **options: Any) -> None:
 
 def _fit(title: str, out: str, model: str, data: Any, *, report: bool = True, **options: Any) -> None:
     """`fit` times its own stages, so what is left over is start-up and saving, and the rest is Python's time."""
+    build(pose(model, data, ProblemOptions.of(formula=options.get("formula", ()))).source)
     seconds = whole_command("fit", model, data, *_flags(options), "--seed=1", "--out", out, *["--no-report"][report:])
     record = json.loads(Path(out, "run.json").read_text())
     timings = record["timings"]
@@ -65,6 +73,12 @@ def small() -> None:
     _both("80 times", "contaminants", "times")
     _both("80 times", "toml", "times")
     _both("ev", "verify", "ev")
+    _both("igt", "example", "igt")
+    print(f"new: {whole_command('new', 'mine'):.2f} s; plot, one player: {whole_command('plot', 'player'):.1f} s")
+    for command in ("recover", "calibrate"):
+        _both("10 sets of 80 times", command, "shifted-wald", sets=10, trials=80)
+    _fit("beliefs, the example", "beliefs", "beliefs", stanpsych.example("beliefs"))
+    _both("the example", "beliefs", "beliefs")
 
 
 def _of_a_learner(title: str, fit: str, file: Any) -> None:

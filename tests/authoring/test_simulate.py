@@ -221,7 +221,7 @@ def test_prior_coefficients_have_the_stated_distributions():
         (draws["v_typical"], stats.lognorm(0.7, scale=np.exp(1.2))),
         (np.log(draws["a_typical"]), stats.halfnorm(0, 0.7)),
         (draws["v_effects"].ravel(), stats.norm()),
-        (draws["ter_sd"], stats.halfnorm()),
+        (draws["ter_sd"], stats.halfnorm(0, 0.5)),
         (whitened.ravel(), stats.norm()),
         # Under LKJ(2) in four dimensions, every correlation is Beta(3, 3) on (-1, 1).
         *((correlations[:, row, column], stats.beta(3, 3, -1, 2)) for row, column in [(1, 0), (2, 1), (3, 2)]),

@@ -95,7 +95,8 @@ def build(source: Source, *, optimise: bool = True) -> Program:
     files = {Path(line.file).absolute() for line in source.lines if line.file}
     range_checks = not files or any(file.parent != BUILT_IN_FUNCTIONS for file in files)
     # Only the static form adds in the same order on any number of threads.
-    threads = "reduce_sum_static" in source.code() and tools.has_threads
+    sums = set(re.findall(r"\breduce_sum(?:_static)?\b", source.code()))
+    threads = sums == {"reduce_sum_static"} and tools.has_threads
     flags = compiler_flags(tools, range_checks=range_checks, optimise=optimise, threads=threads)
     variables = {"CXXFLAGS_PROGRAM": flags, "PRECOMPILED_HEADERS": "false"}
     if threads:

@@ -10,8 +10,12 @@ def payoffs_drift(outcomes: pd.DataFrame, session: np.ndarray, choices: np.ndarr
     """They do if an option's recent outcomes clearly foretell its next one better than all its earlier ones.
 
     Each forecast uses only the past, so the test stays fair although people choose by what they have won.
+    A rare first outcome would pass it too, which the same test run backwards rules out.
     """
-    piles = [session, choices]
+    return all(_recent_is_better(outcomes.iloc[::way], [session[::way], choices[::way]]) for way in (1, -1))
+
+
+def _recent_is_better(outcomes: pd.DataFrame, piles: list[np.ndarray]) -> bool:
     earlier = outcomes.astype(float).reset_index(drop=True).groupby(piles).shift().groupby(piles)
     steady, recent = (
         (outcomes.to_numpy(float) - forecast.mean().droplevel([0, 1]).sort_index().to_numpy()) ** 2

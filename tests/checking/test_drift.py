@@ -40,6 +40,11 @@ def test_payoffs_that_never_vary_do_not_change():
     assert not drifts(table.assign(reward=0.1 * table["choice"]))
 
 
+@pytest.mark.parametrize("rewards", [[0] + [1] * 40, [1] * 40 + [0], [0] + [1] * 40 + [0]])
+def test_one_rare_outcome_is_no_change(rewards):
+    assert not drifts(pd.DataFrame({"participant": 0, "choice": 1, "reward": rewards}))
+
+
 def test_reversals_and_random_walks_are_found():
     rng = np.random.default_rng(1)
     assert all(drifts(play(rng, 5, REVERSAL)) for _ in range(20))

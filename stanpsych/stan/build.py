@@ -67,7 +67,7 @@ def describe_blocks(source: Source) -> dict[str, Any]:
 
 
 def compiler_flags(tools: Toolchain, *, range_checks: bool, optimise: bool = True, threads: bool = False) -> str:
-    flags = ["-w", "-fno-math-errno", "-DNDEBUG"] + ([] if range_checks else ["-DSTAN_NO_RANGE_CHECKS"])
+    flags = ["-w", "-pipe", "-fno-math-errno", "-DNDEBUG"] + ([] if range_checks else ["-DSTAN_NO_RANGE_CHECKS"])
     local = tools.cmdstan / "make" / "local"
     user_chose_cpu = local.is_file() and re.search(r"(?m)^[^#\n]*-m(arch|cpu|avx)", local.read_text("utf-8"))
     # MinGW misaligns the stack for AVX. With threads, addresses vary from run to run, and AVX rounds by address.

@@ -16,7 +16,7 @@ from harness import dataset, stock_program, whole_command
 import stanpsych
 from stanpsych.console import silenced
 from stanpsych.fitting.posing import pose
-from stanpsych.options import ProblemOptions
+from stanpsych.options import ProblemOptions, flag
 from stanpsych.stan.build import build, builds_folder
 
 EV = {"w": 0.4, "a": 0.2, "c": 0.5}
@@ -27,7 +27,7 @@ def _flags(options: dict[str, Any]) -> list[str]:
     words = []
     for name, value in options.items():
         values = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else value
-        words += [f"--{name.replace('_', '-')}={one}" for one in (values if isinstance(values, list) else [values])]
+        words += [f"{flag(name)}={one}" for one in (values if isinstance(values, list) else [values])]
     return words
 
 

@@ -27,16 +27,8 @@ def _gradient(model: str, values: dict[str, float], people: int, trials: int, th
         data, (start,) = problem.start(runner, problem.program, 1, np.random.default_rng(1))
         output = runner.new_folder() / "out.csv"
         words = ["data", f"file={runner.write_json(data)}", f"init={runner.write_json(start)}"]
-        words += [
-            f"num_threads={threads}",
-            "output",
-            f"file={output}",
-            "sample",
-            "num_warmup=0",
-            "num_samples=1",
-            "adapt",
-            "engaged=0",
-        ]
+        words += [f"num_threads={threads}", "output", f"file={output}"]
+        words += ["sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0"]
         words += ["algorithm=hmc", "engine=nuts", "max_depth=9", "stepsize=1e-8"]
         process, peak = psutil.Popen([problem.program.executable, *words], stdout=subprocess.DEVNULL), 0
         while process.poll() is None:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from stanpsych.display import quantity_name
 from stanpsych.stan.sampling import MOST_DIVERGENT
 
 STRICT_R_HAT, LENIENT_R_HAT, FEWEST_EFFECTIVE = 1.01, 1.05, 400
@@ -70,10 +71,7 @@ def mixing_problems(table: pd.DataFrame, lenient_levels: set[str]) -> list[str]:
         ),
     ):
         worst = table[failing].sort_values(column, ascending=column != "r_hat")
-        named = [
-            f"{row['parameter']} ({' '.join(filter(None, (row['level'], row['label'])))}) {row[column]:.4g}"
-            for _, row in worst.head(3).iterrows()
-        ]
+        named = [f"{quantity_name(*row[KEYS])} {row[column]:.4g}" for _, row in worst.head(3).iterrows()]
         if named:
             problems.append(
                 f"{words} {limit} for {', '.join(named)}" + (f" and {len(worst) - 3} more." if len(worst) > 3 else ".")

@@ -80,7 +80,7 @@ def _translate(case: Case, design: Design, table: pd.DataFrame) -> tuple[pd.Data
         formulas.append(f"{case.response if dpar == 'mu' else dpar} ~ {' + '.join(terms)}")
         of = f'{"nlpar" if case.nonlinear else "dpar"} = "{"" if dpar == "mu" else dpar}"'
         priors.append(f'set_prior("{_link_prior(design, name)}", coef = "Intercept", {of})')
-        priors += [f'set_prior("normal(0, {design.effect_sd(name)})", class = "b", {of})'] * bool(formula.fixed)
+        priors += [f'set_prior("normal(0, {design.effect_sds[name]})", class = "b", {of})'] * bool(formula.fixed)
         priors += [f'set_prior("{parameter.sd_prior}", class = "sd", {of})'] * bool(formula.varying)
     arguments = [case.more, *formulas] if case.nonlinear else filter(None, [*formulas, case.more])
     return table, f"formula <- bf({', '.join(arguments)})\npriors <- {' + '.join(priors)}\n{case.family}"

@@ -35,7 +35,7 @@ def _parameter(design: Design, name: str, predictors: list[str]) -> dict[str, An
     its, shift = ITS[name]
     parameter = design.specification.parameters[name]
     (centre, spread), (_, people) = parameter.prior.arguments, parameter.sd_prior.arguments
-    priors = {column: {"name": "Normal", "mu": 0, "sigma": design.effect_sd(name)} for column in predictors}
+    priors = {column: {"name": "Normal", "mu": 0, "sigma": design.effect_sds[name]} for column in predictors}
     priors["Intercept"] = {"name": "Normal", "mu": centre + shift, "sigma": spread}
     priors["1|participant"] = {"name": "Normal", "mu": 0, "sigma": {"name": "HalfNormal", "sigma": people}}
     formula = " + ".join([f"{its} ~ 1", *predictors, "(1|participant)"])

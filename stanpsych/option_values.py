@@ -48,6 +48,18 @@ def _per_person(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def _number_or_name(value: Any) -> float | str:
+    try:
+        number = float(value)
+    except ValueError:
+        return str(value)
+    except TypeError:
+        raise ValueError("expected a number or a column's name") from None
+    if not 0 < number < float("inf"):
+        raise ValueError("expected a number above 0, or a column's name")
+    return number
+
+
 def _table_name(value: Any) -> str | list[str]:
     if hasattr(value, "columns"):
         return "a DataFrame"
@@ -62,6 +74,7 @@ type Named[T] = Annotated[dict[str, T], BeforeValidator(_assignments)]
 type Many[T] = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
 type Range = Annotated[tuple[float, float], BeforeValidator(_range)]
 type Number = Annotated[float, Field(allow_inf_nan=False)]
+type NumberOrColumn = Annotated[float | str, BeforeValidator(_number_or_name)]
 type GivenValue = Annotated[Number | tuple[Number, ...] | dict[str, Number], BeforeValidator(_per_person)]
 # A path, or from Python a DataFrame.
 type Table = Annotated[Any, PlainSerializer(_table_name, when_used="json-unless-none")]

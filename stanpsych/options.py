@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from stanpsych.errors import InputError, suggest
-from stanpsych.option_values import GivenValue, Many, Named, Number, Range, Table
+from stanpsych.option_values import GivenValue, Many, Named, Number, NumberOrColumn, Range, Table
 
 type Pooling = Literal["none", "partial", "complete"]
 
@@ -75,8 +75,12 @@ class ReadOptions(Options):
     """Fit only the rows where this holds, as "correct == 1 and block > 0". A learner still learns from the rest."""
     drop: str | None = None
     """Remove the rows where this holds, as if they never happened: practice trials, say."""
-    deadline: Annotated[Number, Field(gt=0)] | None = None
-    """Responses after this (in seconds, for times) and missing ones count as censored."""
+    by_design: Many[str] = ()
+    """A column that was set before the response, although it follows the response exactly in these data."""
+    deadline: NumberOrColumn | None = None
+    """Responses after this (in seconds, for times) and missing ones count as censored. It may name a column."""
+    missing_at_random: bool = False
+    """Missing response times are not timeouts, so leave them out however many there are."""
     window: Range | None = None
     """Keep responses inside LOW,HIGH (in seconds, for times) and truncate the likelihood to match."""
     missing: Many[str] = ()
@@ -142,6 +146,8 @@ class ModelOptions(Options):
     """Estimate a hidden subgroup of people who only guess."""
     payoff_scale: Annotated[Number, Field(gt=0)] | None = None
     """Divide payoffs by this. It is part of the model. Default: the model file's."""
+    mixed_payoffs: bool = False
+    """Some people played for much larger stakes than others, in the same units."""
 
 
 class SamplerOptions(Options):

@@ -15,9 +15,9 @@
 // rt = { type = "response_time", lower = -inf }  # the density reaches below zero
 //
 // [parameters]
-// mu = { label = "mean of the normal part", unit = "s", lower = 0, prior = "lognormal(-0.7, 0.4)", sd_prior = "normal(0, 0.5)" }
-// sigma = { label = "sd of the normal part", unit = "s", lower = 0, prior = "lognormal(-3, 0.5)" }
-// tau = { label = "mean of the exponential part", unit = "s", lower = 0, prior = "lognormal(-2, 0.8)" }
+// mu = { label = "mean of the normal part", unit = "s", lower = 0, prior = "lognormal(-0.3, 1.2)", sd_prior = "normal(0, 0.5)" }
+// sigma = { label = "sd of the normal part", unit = "s", lower = 0, prior = "lognormal(-2.3, 1.3)" }
+// tau = { label = "mean of the exponential part", unit = "s", lower = 0, prior = "lognormal(-1.4, 1.3)" }
 // ///
 functions {
   #include "normal_tails.stan"

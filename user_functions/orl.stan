@@ -16,11 +16,11 @@
 // net = { type = "net", scale = 100 }
 //
 // [parameters]
-// A_rew = { label = "learning rate for rewards", lower = 0, upper = 1, prior = "beta(1, 3)" }
-// A_pun = { label = "learning rate for punishments", lower = 0, upper = 1, prior = "beta(1, 3)" }
-// K = { label = "decay of perseverance", lower = 0, upper = 5, prior = "gamma(2, 2)" }
-// beta_f = { label = "weight of win frequency", prior = "normal(0, 3)", sd_prior = "normal(0, 3)" }
-// beta_p = { label = "weight of perseverance", prior = "normal(0, 5)", sd_prior = "normal(0, 5)" }
+// A_rew = { label = "learning rate for rewards", lower = 0, upper = 1, prior = "beta(1, 2)", sd_prior = "normal(0, 2)", term_sd_prior = "normal(0, 1)" }
+// A_pun = { label = "learning rate for punishments", lower = 0, upper = 1, prior = "beta(1, 2)", sd_prior = "normal(0, 2)", term_sd_prior = "normal(0, 1)" }
+// K = { label = "decay of perseverance", lower = 0, upper = 5, prior = "gamma(1.5, 0.4)", sd_prior = "normal(0, 2)", term_sd_prior = "normal(0, 1)" }
+// beta_f = { label = "weight of win frequency", prior = "normal(0, 5)", sd_prior = "normal(0, 4)", term_sd_prior = "normal(0, 3)" }
+// beta_p = { label = "weight of perseverance", prior = "normal(0, 15)", sd_prior = "normal(0, 12)", term_sd_prior = "normal(0, 5)" }
 //
 // [presets.hbayesdm]
 // description = "hBayesDM's priors and links, and so its posterior. They hold people close to the group."

@@ -14,10 +14,10 @@
 // net = { type = "net", scale = 100 }
 //
 // [parameters]
-// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 2)", sd_prior = "normal(0, 2.5)" }
-// alpha = { label = "outcome sensitivity", lower = 0, upper = 2, prior = "gamma(2, 3)" }
-// lambda = { label = "loss aversion", lower = 0, upper = 10, prior = "gamma(2, 1.25)" }
-// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(3, 1.7)" }
+// A = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1, 2)", sd_prior = "gamma(2, 0.4)", term_sd_prior = "normal(0, 2.5)" }
+// alpha = { label = "outcome sensitivity", lower = 0, upper = 2, prior = "gamma(2, 3)", sd_prior = "normal(0, 1.5)", term_sd_prior = "normal(0, 1)" }
+// lambda = { label = "loss aversion", lower = 0, upper = 10, prior = "gamma(2, 1.25)", sd_prior = "gamma(2, 0.8)", term_sd_prior = "normal(0, 1)" }
+// c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(2, 0.5)", sd_prior = "gamma(2, 0.7)", term_sd_prior = "normal(0, 1)" }
 //
 // [presets.hbayesdm]
 // description = "hBayesDM's priors and links, and so its posterior. They hold people close to the group."

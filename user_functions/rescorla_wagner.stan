@@ -13,8 +13,8 @@
 // reward = { type = "net", scale = 1 }
 //
 // [parameters]
-// a = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1.5, 2)" }
-// a_neg = { label = "learning rate for negative errors", lower = 0, upper = 1, prior = "beta(1.5, 2)", fixed = "a" }
+// a = { label = "learning rate", lower = 0, upper = 1, prior = "beta(1.5, 2)", sd_prior = "normal(0, 3)", term_sd_prior = "normal(0, 1)" }
+// a_neg = { label = "learning rate for negative errors", lower = 0, upper = 1, prior = "beta(1.5, 2)", sd_prior = "normal(0, 3)", term_sd_prior = "normal(0, 1)", fixed = "a" }
 // beta = { label = "inverse temperature", lower = 0, prior = "lognormal(1, 1)" }
 // Q0 = { label = "starting value", prior = "normal(0, 1)", sd_prior = "normal(0, 0.5)", fixed = 0 }
 // ///

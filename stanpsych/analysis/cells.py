@@ -7,6 +7,7 @@ from stanpsych.analysis.pointwise import scored_trials
 from stanpsych.design.coding import Factor, level_names
 from stanpsych.errors import InputError, suggest
 from stanpsych.fitting.trial_problem import TrialProblem
+from stanpsych.tables.hindsight import Answers
 from stanpsych.tables.labels import natural_key
 from stanpsych.tasks.slices import Slices
 
@@ -35,11 +36,18 @@ def _cells(problem: TrialProblem, table: pd.DataFrame, by: tuple[str, ...]) -> l
     for name in by:
         if name not in usable:
             raise InputError(f"--by: checks cannot be split by '{name}'. {suggest(name, usable)}")
+    answers = Answers.of(design.model, problem.trials.table, design.by_design)
+    for name in by:
+        if hindsight := answers.hindsight(name):
+            raise InputError(
+                f"--by: '{name}' follows from each trial's own {hindsight.source}, so replicates cannot be split by it."
+            )
     factors = {variable.column for variable, coding in design.codings.items() if isinstance(coding, Factor)}
     # A learner's blocks already follow the trial number.
     predictors = [variable.column for variable in design.codings if variable.column != "trial" or "scored" not in table]
     conditions = [name for name in usable if name.lower() == "condition"]
     names = [name for name in dict.fromkeys(by or predictors or conditions) if name in usable]
+    names = [name for name in names if by or not answers.hindsight(name)]
     columns = {name: _levels(table[name], is_factor=name in factors) for name in names}
     for name in by:
         if (count := columns[name].nunique()) > _MOST_CELLS:

@@ -31,7 +31,9 @@ def difference(one: Problem, other: Problem) -> str | None:
 def _between_trials(one: TrialProblem, other: TrialProblem) -> str | None:
     for limit in ("window", "deadline"):
         first, second = (getattr(problem.design, limit) for problem in (one, other))
-        if first != second:
+        if first != second or (
+            isinstance(first, str) and not one.trials.table[first].equals(other.trials.table[first])
+        ):
             return f"their {limit}s differ ({first or 'none'} and {second or 'none'}), and so do their likelihoods"
     left, right = (problem.trials.table[scored_trials(problem)] for problem in (one, other))
     if len(left) != len(right):

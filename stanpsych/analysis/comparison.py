@@ -42,12 +42,22 @@ class Comparison:
         return as_html([self.table], self.notes, decimals=2)
 
 
+def left_out_observations(fit: Fit, runner: Runner) -> pd.DataFrame:
+    problem = fit.problem
+    table = leave_one_out(pointwise_terms(problem, runner, fit.coefficients()), runner.new_folder())
+    if not (isinstance(problem, TrialProblem) and table["unreliable"].any() and np.isfinite(table["elpd"]).all()):
+        return table
+    from stanpsych.analysis.swaying_trials import with_people_integrated  # SciPy's statistics are slow to import
+
+    return with_people_integrated(fit, problem, table, runner)
+
+
 def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
     check_comparable(fits)
     first_name, first = next(iter(fits.items()))
     each = {}
     for name, fit in fits.items():
-        each[name] = leave_one_out(pointwise_terms(fit.problem, runner, fit.coefficients()), runner.new_folder())
+        each[name] = left_out_observations(fit, runner)
         if len(each[name]) != len(each[first_name]):
             raise InputError(f"{first_name} and {name} cannot be compared: they score different observations.")
         if not np.isfinite(each[name]["elpd"]).all():
@@ -57,8 +67,12 @@ def compare_fits(fits: Mapping[str, Fit], runner: Runner) -> Comparison:
     cluster = places["participant"].factorize()[0] if by_person else np.arange(len(places))
     effective = [(loo["lpd"] - loo["elpd"]).sum() for loo in each.values()]
     table = _ranked(fits, each, cluster, {"p_loo": effective}, [fit.converged for fit in fits.values()])
-    pointwise = pd.concat([places.assign(fit=name).join(loo[["elpd", "pareto_k"]]) for name, loo in each.items()])
+    pointwise = pd.concat(
+        [places.assign(fit=name).join(loo[["elpd", "pareto_k", "recomputed"]]) for name, loo in each.items()]
+    )
     notes = _conditions(fits, int(cluster.max()) + 1, by_person=by_person)
+    if again := [f"{loo['recomputed'].sum():,} in {name}" for name, loo in each.items() if loo["recomputed"].any()]:
+        notes.append(f"Trials that sway a fit were scored by integrating over their person: {', '.join(again)}.")
     notes += [f"UNRELIABLE: {name} has not converged." for name, fit in fits.items() if not fit.converged]
     notes += [
         f"UNRELIABLE: in {name}, {high:,} of {len(places):,} observations sway the fit too much to be left out without "

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from stanpsych.analysis.bayes_factors import Effect, bayes_factors
+from stanpsych.design.coding import named_effects
 from stanpsych.design.estimates import factor_cells
 from stanpsych.errors import InputError, suggest
 from stanpsych.fitting.diagnostics import flattened
@@ -18,9 +20,6 @@ type Scale = Literal["natural", "link"]
 type Cell = str | Mapping[str, object]
 """Levels of some factors, as "frequency=high, condition=speed" or as a mapping. The others are averaged over."""
 
-# With fewer draws than this beyond zero, they cannot tell the density there.
-_FEWEST_BEYOND_ZERO = 20
-
 
 def _describe(draws: np.ndarray) -> dict[str, float]:
     lower, median, upper = np.quantile(draws, [0.025, 0.5, 0.975])
@@ -29,42 +28,23 @@ def _describe(draws: np.ndarray) -> dict[str, float]:
     return centre | {"lower": lower, "upper": upper, "p_direction": direction}
 
 
-def savage_dickey(draws: np.ndarray, prior_sd: float) -> tuple[float, bool]:
-    """The Bayes factor for an effect against none, and whether it is only a lower bound.
-
-    Where zero lies beyond nearly all draws, the density there is bounded, by taking it to fall away from the mode.
-    """
-    from scipy import stats
-
-    ordered = np.sort(draws)
-    point = float(np.clip(0, ordered[_FEWEST_BEYOND_ZERO], ordered[-1 - _FEWEST_BEYOND_ZERO]))
-    # Shrinking the draws by what the kernel adds keeps the variance, which matters in the tails.
-    factor = ordered.size**-0.2
-    shrunk = ordered.mean() + (ordered - ordered.mean()) / np.sqrt(1 + factor**2)
-    density = stats.gaussian_kde(shrunk, factor)(point)[0]
-    if gap := abs(np.clip(0, ordered[0], ordered[-1])):
-        # No draw fell in the gap, so its mass is under 3 / n (the rule of three); doubled for autocorrelation.
-        density = min(density, 6 / ordered.size / gap)
-    return float(stats.norm.pdf(0, scale=prior_sd) / density), point != 0
-
-
 def effect_table(fit: Fit) -> pd.DataFrame:
-    rows = []
-    for name, variable in fit.posterior.items():
-        if variable.attrs["level"] != "effect" or "prior_sd" not in variable.attrs:
-            continue
-        ((keys, draws),) = flattened(fit.posterior[[name]])
-        prior_sds = np.resize(variable.attrs["prior_sd"], len(draws))
-        for (_, key), one, prior_sd in zip(keys.iterrows(), draws, prior_sds, strict=True):
-            factor, is_bound = savage_dickey(one.ravel(), prior_sd)
-            evidence = {"bayes_factor": factor, "is_lower_bound": is_bound, "prior": f"normal(0, {prior_sd:.3g})"}
-            scale = fit.problem.specification.parameters[key["parameter"]].link.kind
-            rows.append(
-                {"parameter": key["parameter"], "label": key["label"], "scale": scale} | _describe(one) | evidence
-            )
-    if not rows:
+    problem = fit.problem
+    if not isinstance(problem, TrialProblem) or not problem.design.effect_sds:
         raise InputError('This fit has no effects. Give it a formula, such as --formula "v ~ condition".')
-    return pd.DataFrame(rows)
+    design, rows, effects = problem.design, [], []
+    for name, prior_sd in design.effect_sds.items():
+        weights = list(named_effects(design.formulas[name].fixed, design.codings).values())
+        held = fit.tree["posterior" if f"{name}_effect" in fit.posterior else "latents"].to_dataset()
+        ((keys, draws),) = flattened(held[[f"{name}_effect"]])
+        for at, (label, own) in enumerate(zip(keys["label"], draws, strict=True)):
+            part, term = divmod(at, len(weights))
+            own_sd = prior_sd * float(np.linalg.norm(weights[term]))
+            effects.append(Effect(parameter=name, weights=weights[term], prior_sd=own_sd, draws=own.ravel(), part=part))
+            scale = design.specification.parameters[name].link.kind
+            rows.append({"parameter": name, "label": label, "scale": scale} | _describe(own))
+    priors = [f"normal(0, {effect.prior_sd:.3g})" for effect in effects]
+    return pd.DataFrame(rows).join(pd.DataFrame(bayes_factors(fit, problem, effects))).assign(prior=priors)
 
 
 def contrast_table(

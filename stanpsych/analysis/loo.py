@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 _VALUES_IN_A_BLOCK = 4_000_000
+# If no one draw moves an observation's elpd by this much, the shape of its weights' tail does not matter.
+_LEAST_SWAY = 0.005
 
 
 def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
@@ -19,7 +21,7 @@ def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
         draws, count = draws + len(piece), piece.shape[1]
     size = max(1, _VALUES_IN_A_BLOCK // draws)
     blocks = [
-        _smoothed(np.hstack([np.array(np.load(file, mmap_mode="r")[start : start + size], float) for file in files]))
+        smoothed(np.hstack([np.array(np.load(file, mmap_mode="r")[start : start + size], float) for file in files]))
         for start in range(0, count, size)
     ]
     for file in files:
@@ -27,10 +29,10 @@ def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
     return pd.concat(blocks, ignore_index=True)
 
 
-def _smoothed(terms: np.ndarray) -> pd.DataFrame:
+def smoothed(terms: np.ndarray) -> pd.DataFrame:
     """`terms` has the axes observation and draw."""
     from arviz_stats.base import array_stats
-    from scipy.special import logsumexp
+    from scipy.special import logsumexp, softmax
 
     draws = terms.shape[1]
     # Trials that share a case share their terms, which need smoothing only once.
@@ -42,10 +44,13 @@ def _smoothed(terms: np.ndarray) -> pd.DataFrame:
         tailed = np.quantile(terms, 0.02, axis=1) - terms.min(axis=1) > 1e-5
         if tailed.any():
             weights[tailed], pareto_k[tailed] = array_stats.psislw(terms[tailed])
+        limit, sway = min(1 - 1 / np.log10(draws), 0.7), softmax(-terms, axis=1).max(axis=1) - 1 / draws
+        harmless = ~(pareto_k <= limit) & (sway <= _LEAST_SWAY)
         columns = {
             "elpd": logsumexp(terms + weights, axis=1) - logsumexp(weights, axis=1),
             "lpd": logsumexp(terms, axis=1) - np.log(draws),
-            "pareto_k": pareto_k,
-            "unreliable": ~(pareto_k <= min(1 - 1 / np.log10(draws), 0.7)),
+            "pareto_k": np.where(harmless, np.nan, pareto_k),
+            "unreliable": ~(pareto_k <= limit) & ~harmless,
+            "recomputed": False,
         }
-    return pd.DataFrame(columns).take(copy)
+    return pd.DataFrame(columns).take(copy).reset_index(drop=True)

@@ -4,32 +4,27 @@ Plain draws from the group almost never suit hundreds of trials, so this is adap
 the raw coordinates that a fit of everybody learned, where a person's posterior hardly moves with the group's.
 """
 
-import json
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
+from stanpsych.analysis.person_proposals import KERNELS, GroupFrame, Proposal
 from stanpsych.analysis.pointwise import log_jacobians, person_log_likelihoods
-from stanpsych.design.centring import raw_frame, to_raw
-from stanpsych.design.design import Group
 from stanpsych.errors import InputError
 from stanpsych.fitting.members import for_members
-from stanpsych.fitting.prior_draws import check_runs_forwards, new_deviations
+from stanpsych.fitting.prior_draws import check_runs_forwards
 from stanpsych.fitting.result import Fit
 from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Runner
-from stanpsych.stan.sampling import evenly_spaced
 
 # A round has one draw of each person for each posterior draw.
 _ADAPTING_ROUNDS, _ROUNDS_AT_A_TIME, _MOST_ROUNDS = 2, 4, 24
 _ERROR_WANTED = 0.05
-_PARTICLES, _TAIL_FREEDOM = 300, 4
-# The proposal's parts: the group itself, which misses no mode; a heavy-tailed ellipse; and kernels, for curved shapes.
-_SHARES = np.array([0.05, 0.55, 0.4])
+_SHARES = (0.05, 0.55, 0.4)
 
 
 def check_predicts_new_people(name: str, fit: Fit) -> TrialProblem:
@@ -45,56 +40,19 @@ def check_predicts_new_people(name: str, fit: Fit) -> TrialProblem:
 
 
 @dataclass(frozen=True)
-class _Frame:
-    """Raw coordinates for each draw of the group. Arrays have the axes draw, person and effect."""
-
-    group_roots: np.ndarray
-    roots: np.ndarray
-    offsets: np.ndarray
-
-    @classmethod
-    def of(cls, problem: TrialProblem, group: Group, centring: Values, coefficients: Values) -> "_Frame":
-        frame = raw_frame(problem.design, group, problem.data | centring, coefficients)
-        return cls(coefficients["participant_root"], *frame)
-
-    def deviations(self, raw: np.ndarray) -> np.ndarray:
-        return np.asarray(np.linalg.solve(self.roots.swapaxes(-1, -2), (raw + self.offsets)[..., None])[..., 0])
-
-    def log_prior(self, deviations: np.ndarray) -> np.ndarray:
-        """The group's density, per unit of the raw coordinates."""
-        standard = deviations @ np.linalg.inv(self.group_roots).swapaxes(1, 2)
-        volumes = [
-            np.log(np.diagonal(root, 0, -2, -1)).sum(axis=-1) for root in (self.group_roots[:, None], self.roots)
-        ]
-        return np.asarray(stats.norm.logpdf(standard).sum(axis=-1) - sum(volumes))
-
-
-@dataclass(frozen=True)
 class _Integral:
     problem: TrialProblem
-    coefficients: Values
-    frame: _Frame
+    frame: GroupFrame
     runner: Runner
     rng: np.random.Generator
 
     def round(self, particles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Raw draws, from proposals shaped like each person's particles, and their log weights."""
-        count, people, width = self.frame.offsets.shape
-        raw = to_raw(self.frame.roots, self.frame.offsets, new_deviations(self.frame.group_roots, people, self.rng))
-        log_parts = np.empty((len(_SHARES), count, people))
-        for person, own in enumerate(particles.swapaxes(0, 1)):
-            ellipse = stats.multivariate_t(own.mean(axis=0), np.cov(own.T), df=_TAIL_FREEDOM, seed=self.rng)
-            kernels = stats.gaussian_kde(own[evenly_spaced(min(_PARTICLES, len(own)), len(own))].T)
-            offers = [raw[:, person], ellipse.rvs(count).reshape(count, width), kernels.resample(count, self.rng).T]
-            raw[:, person] = np.choose(self.rng.choice(len(_SHARES), (count, 1), p=_SHARES), offers)
-            log_parts[1:, :, person] = ellipse.logpdf(raw[:, person]), kernels.logpdf(raw[:, person].T)
-        deviations = self.frame.deviations(raw)
-        log_parts[0] = self.frame.log_prior(deviations)
-        log_ratios = log_parts[0] - special.logsumexp(log_parts, axis=0, b=_SHARES[:, None, None])
-        # So far out the weight is nil whatever the likelihood, and a link could overflow.
-        deviations[log_ratios < -700] = 0
-        drawn = self.coefficients | {"participant_deviations": deviations}
-        return raw, log_ratios + _log_likelihoods(self.problem, self.runner, drawn)
+        proposal = Proposal(self.frame, particles, _SHARES, self.rng)
+        raw = proposal.draw()
+        return raw, proposal.log_ratios(raw) + _log_likelihoods(
+            self.problem, self.runner, self.frame.coefficients_at(raw)
+        )
 
     def adapted(self, particles: np.ndarray) -> np.ndarray:
         """A round's weighted draws take over from the particles as far as they are worth more."""
@@ -103,7 +61,7 @@ class _Integral:
         for person in np.flatnonzero(np.isfinite(log_weights.max(axis=0))):
             weights = special.softmax(log_weights[:, person])
             effective = 1 / (weights**2).sum()
-            replaced = self.rng.random(len(particles)) < effective / (effective + _PARTICLES)
+            replaced = self.rng.random(len(particles)) < effective / (effective + KERNELS)
             moved[replaced, person] = raw[self.rng.choice(len(raw), replaced.sum(), p=weights), person]
         return moved
 
@@ -116,17 +74,11 @@ def score_new_people(
     assert isinstance(known, TrialProblem) and isinstance(whole, TrialProblem)
     coefficients = for_members(known, problem, trained.coefficients(), rng, all_new=True)
     chains = trained.record.options.chains
-    group = next((group for group in problem.design.groups if group.name == "participant"), None)
-    if group is None:
+    if all(group.name != "participant" for group in problem.design.groups):
         return _summary(problem, _log_likelihoods(problem, runner, coefficients)[None], chains)
-    at = pd.Index(whole.layout.participants).get_indexer(pd.Index(problem.layout.participants))
-    learned = json.loads(everybody.files["data.json"])
-    centring = {name: np.array(learned[name])[..., at] for name in ("participant_precision", "participant_pull")}
     guide = for_members(whole, problem, everybody.coefficients(), rng, all_new=False)
-    particles = to_raw(
-        *raw_frame(problem.design, group, problem.data | centring, guide), guide["participant_deviations"]
-    )
-    integral = _Integral(problem, coefficients, _Frame.of(problem, group, centring, coefficients), runner, rng)
+    particles = GroupFrame.of(problem, guide, everybody).coordinates()
+    integral = _Integral(problem, GroupFrame.of(problem, coefficients, everybody), runner, rng)
     for _ in range(_ADAPTING_ROUNDS):
         particles = integral.adapted(particles)
     rounds: list[np.ndarray] = []

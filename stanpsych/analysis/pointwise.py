@@ -64,8 +64,9 @@ def noise_by_trial(problem: TrialProblem) -> np.ndarray:
     data = problem.layout.data
     if problem.design.model.kind == "learner":
         return np.full(len(problem.trials.table), 1 / data["n_options"])
-    # A censored trial's case is -1.
-    return np.asarray(np.append(data["noise_density"], data["noise_late"])[problem.layout.place["case"]])
+    case, situation = problem.layout.place["case"], problem.layout.place["situation"]
+    densities = np.concatenate([data["noise_density"], data["noise_late"]])
+    return np.asarray(densities[np.where(case >= 0, case, data["n_cases"] + situation)])
 
 
 def _given_the_rest(problem: TrialProblem, terms: np.ndarray, rate: np.ndarray) -> np.ndarray:

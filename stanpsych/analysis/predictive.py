@@ -41,13 +41,21 @@ def summarised(statistics: Sequence[Statistics]) -> pd.DataFrame:
 
 
 def judged(statistics: Sequence[Statistics]) -> pd.DataFrame:
-    """The summary of every statistic that is defined, with `q_value` and `flagged` from one family of tests."""
+    """The summary of every statistic that is defined, with `q_value` and `flagged`.
+
+    The data as a whole, its cells, people and people's cells are each a family of tests. In one family, thousands of
+    small cells would hide a miss of the whole.
+    """
     from scipy import stats  # slow to import, and comparisons never need it
 
     table = summarised(statistics)
     defined = table["p_value"].notna().to_numpy()
     table = table[defined].reset_index(drop=True)
-    q_values = stats.false_discovery_control(_two_sided(statistics, defined)) if defined.any() else np.zeros(0)
+    q_values = np.zeros(len(table))
+    if len(table):
+        tails = np.hstack([_tails(_excess(one)) for one in statistics])[:, defined]
+        for family in table.groupby([table["level"], table["cell"] != ""]).indices.values():
+            q_values[family] = stats.false_discovery_control(_two_sided(*tails[:, family]))
     return table.assign(q_value=q_values, flagged=q_values <= FALSE_DISCOVERY_RATE)
 
 
@@ -79,17 +87,15 @@ def _summary(one: Statistics) -> pd.DataFrame:
     )
 
 
-def _two_sided(statistics: Sequence[Statistics], defined: np.ndarray) -> np.ndarray:
+def _two_sided(coarse: np.ndarray, overshoot: np.ndarray, high: np.ndarray, low: np.ndarray) -> np.ndarray:
     """Monte Carlo p-values, with ties counted against a flag, that are fine enough for thousands of tests.
 
     S replicates give no p-value under 2 / (S + 1). But each test's most extreme replicate shows how far a
     value that the model did produce overshoots all the others. A value beyond every replicate has its p-value
-    multiplied by the share of those overshoots, over all tests, that are as large as its own. No tail shape is
+    multiplied by the share of those overshoots, over the family, that are as large as its own. No tail shape is
     assumed, and the expected number of true nulls under any threshold stays right, which is what the false
     discovery rate needs.
     """
-    parts = [_tails(_excess(one)) for one in statistics]
-    coarse, overshoot, high, low = (np.concatenate(columns)[defined] for columns in zip(*parts, strict=True))
     by_chance = np.sort(np.concatenate([high, low]))
     as_large = len(by_chance) - np.searchsorted(by_chance, overshoot * (1 - 1e-4))
     return np.asarray(np.where(overshoot > 0, coarse * (1 + as_large) / (1 + len(by_chance)), coarse).clip(max=1))

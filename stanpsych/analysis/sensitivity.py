@@ -64,7 +64,7 @@ def _log_prior(design: Design, coefficients: Values) -> np.ndarray:
         if prior := parameters[name].prior:
             terms.append(prior.log_density(_inside(coefficients[f"{name}_typical"], prior.support)))
         if formula.fixed:
-            terms.append(-0.5 * ((coefficients[f"{name}_effects"] / design.effect_sd(name)) ** 2).sum(axis=-1))
+            terms.append(-0.5 * ((coefficients[f"{name}_effects"] / design.effect_sds[name]) ** 2).sum(axis=-1))
     terms += [slot.prior.log_density(_inside(coefficients[slot.sd], slot.prior.support)) for slot in design.slots]
     return np.reshape(sum(terms), (len(terms[0]), -1))
 

@@ -67,7 +67,7 @@ def _check_learner(problem: TrialProblem, source: TrialProblem, parts: list[Slic
             raise
         deals = None
         notes.append(f"There is no free simulation. {error}")
-        note(f"{notes[-1]} `stanpsych check` takes that option.")
+        note(notes[-1] + " `stanpsych check` takes that option." * ("give --schedule" in str(error)))
     if not request.from_prior:
         pieces = replicates(source, runner, coefficients, seed=request.seed)
         statistics += _gather(problem, [measure(real_history=True)], pieces, ONE_STEP)

@@ -63,8 +63,12 @@ def miss_of(check: "pd.Series[Any]") -> str:
 def findings(table: pd.DataFrame) -> list[Finding]:
     if table.empty:
         return [Finding(topic="Fit to the data", good=None, sentence="Nothing could be checked against replicates.")]
-    people = table[table["level"] == "participant"]
-    return [_overall(table[table["level"] == "group"]), *([_people(people)] if len(people) else [])]
+    people, group = table[table["level"] == "participant"], table[table["level"] == "group"]
+    whole, cells = group[group["cell"] == ""], group[group["cell"] != ""]
+    # Beliefs are checked only item by item.
+    found = [_overall(whole if len(whole) else group, "Fit to the data", "the data as a whole")]
+    found += [_overall(cells, "Fit to the cells", "the cells")] if len(whole) and len(cells) else []
+    return found + ([_people(people)] if len(people) else [])
 
 
 def prior_finding(table: pd.DataFrame) -> Finding:
@@ -82,10 +86,10 @@ def prior_finding(table: pd.DataFrame) -> Finding:
     )
 
 
-def _overall(table: pd.DataFrame) -> Finding:
-    topic, flagged = "Fit to the data", by_severity(table[table["flagged"]])
+def _overall(table: pd.DataFrame, topic: str, scope: str) -> Finding:
+    flagged = by_severity(table[table["flagged"]])
     if flagged.empty:
-        sentence = f"No misfit was found in the data as a whole: 0 of {len(table):,} checks are flagged."
+        sentence = f"No misfit was found in {scope}: 0 of {len(table):,} checks are flagged."
         return Finding(topic=topic, good=True, sentence=sentence)
     counts = ", and ".join(
         f"{own['flagged'].sum():,} of {len(own):,} checks{' are flagged' * (at == 0)}{f' ({method})' * bool(method)}"
@@ -95,7 +99,7 @@ def _overall(table: pd.DataFrame) -> Finding:
     return Finding(
         topic=topic,
         good=False,
-        sentence=f"The model misses the data as a whole: {counts}. The largest misses, with 95% predictive intervals:",
+        sentence=f"The model misses {scope}: {counts}. The largest misses, with 95% predictive intervals:",
         details=tuple(miss_of(check) for _, check in largest.iterrows()),
     )
 

@@ -40,7 +40,7 @@ def fit(
         result = fit_model(model, data, checked)
         if out is not None:
             note(f"Saved in {result.save(out, overwrite=overwrite)}")
-    with silenced(quiet and result.converged):
+    with silenced(quiet and result.converged and not result.diagnostics.cautions):
         note(result.diagnostics.describe())
     if out is not None and report:
         _report(result, Path(out).expanduser(), quiet=quiet)

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 import stanpsych
 from stanpsych.cli.arguments import DataFiles, FitFolder, Schedule, with_options
-from stanpsych.cli.output import print_table, write_table
+from stanpsych.cli.output import number, print_table, write_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,7 +21,11 @@ def _print(table: "pd.DataFrame", *, csv: bool) -> None:
 
 def effects(fit: FitFolder, /, *, csv: AsCsv = False) -> None:
     """List a fit's effects with their Bayes factors."""
-    _print(stanpsych.effects(fit), csv=csv)
+    table = stanpsych.effects(fit)
+    if not csv:
+        bounds = table.pop("is_lower_bound").map({True: ">", False: ""})
+        table["bayes_factor"] = bounds + table["bayes_factor"].map(number)
+    _print(table, csv=csv)
 
 
 def contrast(

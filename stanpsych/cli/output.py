@@ -23,11 +23,11 @@ def write_table(table: "pd.DataFrame", path: Path | None = None) -> None:
         write_csv(table, staging)
 
 
+def number(value: float) -> str:
+    return f"{value:.0f}" if 100 <= abs(value) < 1e6 else f"{value:#.3g}"
+
+
 def print_table(table: "pd.DataFrame") -> None:
     """Aligned, with every row and column, to three significant digits."""
-
-    def number(value: float) -> str:
-        return f"{value:.0f}" if abs(value) >= 100 else f"{value:#.3g}"
-
     formats = {"r_hat": "{:.3f}".format, "ess_bulk": "{:.0f}".format, "ess_tail": "{:.0f}".format}
     print(table.to_string(index=False, float_format=number, formatters=formats, na_rep=""))

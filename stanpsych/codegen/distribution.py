@@ -27,7 +27,7 @@ class DistributionView(DesignView):
         # Threads leave the fast memory layout, which costs a batched density more than they give.
         self.threaded = bool(self.adapters) and not (self.unpooled or self.guessers)
         self.between_declarations = [
-            *("int batch_size", "data real low_limit", "data real high_limit"),
+            *("int batch_size", "data vector low_limit", "data real high_limit"),
             *(f"data {'matrix' if name in self.lists else 'vector'} {name}" for name in self.givens),
             *(f"vector {name}" for name in self.parameter_names),
         ]

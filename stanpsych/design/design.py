@@ -4,17 +4,22 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from stanpsych.design.coding import Codings, Factor, choose_coding, term_width
-from stanpsych.design.formula import INTERCEPT, PARTICIPANT, Formula, Term, parse_formula, with_margins
+from stanpsych.design.expansion import as_written, with_people
+from stanpsych.design.formula import INTERCEPT, PARTICIPANT, Formula, Term
+from stanpsych.design.parsing import parse_formula
 from stanpsych.errors import InputError, suggest
 from stanpsych.model.file import Model
-from stanpsych.model.interface import distribution_interface, ordered_response
+from stanpsych.model.interface import acts_before_response, distribution_interface, ordered_response
 from stanpsych.model.priors import Bounds, Prior
-from stanpsych.model.specification import Specification
+from stanpsych.model.specification import Parameter, Specification
 from stanpsych.options import Pooling, ProblemOptions
 from stanpsych.tables.trials import Trials
+
+_CORRELATION_SHAPE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,12 +78,19 @@ class Design:
     formulas: dict[str, Formula]
     """One for every estimated parameter, expanded."""
     codings: Codings
+    effect_sds: dict[str, float]
+    """The prior sd of a difference between two levels, or of the change over one sd of a covariate."""
     correlated: bool
+    correlation_shape: float
+    """Of the LKJ priors."""
     options: tuple[str, ...]
     """What a choice's options are called."""
     by_trial: frozenset[str]
     """A learner's parameters that change within a session."""
-    deadline: float | None
+    by_design: tuple[str, ...]
+    """Columns that the user says were set before the response."""
+    deadline: float | str | None
+    """A number, or the column that holds each trial's."""
     window: Bounds | None
     contaminant_scale: float | None
 
@@ -103,9 +115,10 @@ class Design:
     def _group(self, columns: tuple[str, ...], number: int) -> Group:
         name = "participant" if columns == PARTICIPANT else f"grouping{number}"
         slots: list[Slot] = []
-        correlations = {}
+        correlations: dict[str, range] = {}
         for parameter, formula in self.formulas.items():
-            first = end = slots[-1].columns.stop if slots else 0
+            end = slots[-1].columns.stop if slots else 0
+            correlations |= self._correlations(formula, columns, name, end)
             for position, term in enumerate(formula.varying.get(columns, ())):
                 start, end = end, end + term_width(term, self.codings)
                 parts = [
@@ -128,26 +141,30 @@ class Design:
                         prior_name=f"{parameter}_{'term_' * bool(apart)}sd",
                     )
                 )
-            if end - first > 1:
-                correlations[f"{parameter}_{name}_correlation_root"] = range(first, end)
         if self.correlated and columns == PARTICIPANT and slots[-1].columns.stop > 1:
             correlations = {f"{name}_correlation_root": range(slots[-1].columns.stop)}
         return Group(name=name, columns=columns, slots=tuple(slots), correlations=correlations)
+
+    def _correlations(self, formula: Formula, columns: tuple[str, ...], name: str, first: int) -> dict[str, range]:
+        found: dict[str, range] = {}
+        for block in (block for block in formula.blocks if block.group == columns):
+            span = range(first, first := first + sum(term_width(term, self.codings) for term in block.terms))
+            if block.correlated and len(span) > 1:
+                found[f"{formula.parameter}_{name}_correlation{len(found) + 1 if found else ''}_root"] = span
+        return found
 
     def located_in(self, parameter: str) -> Group | None:
         """The group whose members' own values the data pin down, rather than the typical value."""
         return next((group for group in self.groups if group.intercept_of(parameter) is not None), None)
 
-    def effect_sd(self, name: str) -> float:
-        """The prior sd of a difference between two levels, or of the change over one sd of a covariate."""
-        parameter = self.specification.parameters[name]
-        if parameter.effect_prior:
-            return parameter.effect_prior.arguments[1]
-        if parameter.link.kind != "identity":
-            return 1.0
-        if not parameter.sd_prior:
-            raise InputError(f"Effects on '{name}' need a prior in its units: --prior \"{name}_effects=normal(0, 1)\".")
-        return float(parameter.sd_prior.quantile(math.erf(0.5**0.5)))
+    def deadlines(self, table: pd.DataFrame) -> np.ndarray:
+        """For each trial."""
+        assert self.deadline is not None
+        if not isinstance(self.deadline, str):
+            return np.full(len(table), self.deadline)
+        if self.deadline not in table:
+            raise InputError(f"Each trial's deadline is in '{self.deadline}', so give --design FILE with that column.")
+        return table[self.deadline].to_numpy(float)
 
     def with_names(self, table: pd.DataFrame) -> pd.DataFrame:
         """The table with the model's choices under their names, as formulas see them."""
@@ -160,6 +177,11 @@ class Design:
         lines += dict.fromkeys(f"{slot.prior_name} ~ {slot.prior}, on the link scale" for slot in self.slots)
         if not all(formula.is_plain for formula in self.formulas.values()):
             lines += map(str, self.formulas.values())
+        if sloped := [name for name, formula in self.formulas.items() if formula.has_added_slopes]:
+            lines.append(
+                f"slopes by person were added to {', '.join(sloped)}, for the predictors that vary within people "
+                "(writing (1 | participant) leaves them out)"
+            )
         for variable, coding in self.codings.items():
             if isinstance(coding, Factor):
                 lines.append(f"{variable.label} is a factor: {', '.join(coding.levels)}")
@@ -185,7 +207,10 @@ def read_formulas(specification: Specification, options: ProblemOptions) -> dict
         if name in formulas:
             raise InputError(f"--formula: '{name}' has two formulas; join their terms with '+'.")
         for column in set(formula.columns) & model.columns("response", "outcome").keys():
-            raise InputError(f"--formula: '{column}' is not known before the response, so it cannot predict '{name}'.")
+            if acts_before_response(model, name):
+                raise InputError(
+                    f"--formula: '{column}' is not known before the response, so it cannot predict '{name}'."
+                )
         formulas[name] = formula
     return formulas
 
@@ -212,9 +237,12 @@ def make_design(specification: Specification, trials: Trials, options: ProblemOp
         pooling=pooling,
         formulas={},
         codings={},
+        effect_sds={},
         correlated=options.correlated,
+        correlation_shape=_CORRELATION_SHAPE,
         options=trials.options,
         by_trial=frozenset(),
+        by_design=options.by_design,
         deadline=options.deadline,
         window=options.window,
         contaminant_scale=(options.contaminant_scale or float(trials.table[time].median())) if time else None,
@@ -231,42 +259,52 @@ def _check_limits(model: Model, options: ProblemOptions) -> None:
     functions = distribution_interface(model)
     if not (functions.cdf or functions.survival):
         raise InputError(f"{option} needs a CDF: {model.path} has no {model.prefix}_lcdf or {model.prefix}_lccdf.")
-    if options.deadline and options.window and options.window[1] < math.inf:
+    if options.deadline is not None and options.window and options.window[1] < math.inf:
         raise InputError("With --deadline, leave the window's upper end open: a missing response may lie beyond it.")
     if (options.lapse or options.guessers) and not model.response("response_time"):
         raise InputError(f"{option} works with --lapse or --guessers only for response times.")
 
 
 def _with_formulas(design: Design, given: dict[str, Formula], table: pd.DataFrame) -> Design:
+    free = design.specification.free
     codings = {variable: choose_coding(variable, table) for formula in given.values() for variable in formula.variables}
-    factors = {variable for variable, coding in codings.items() if isinstance(coding, Factor)}
-    people = table["participant"].nunique()
-    formulas = {}
-    for name, parameter in design.specification.free.items():
-        formula = given.get(name, Formula(parameter=name))
-        varying: dict[tuple[str, ...], tuple[Term, ...]] = {}
-        for group, terms in formula.varying.items():
-            # In (1 | site / participant), site:participant is just the participant.
-            names_people = "participant" in group and table.groupby(list(group)).ngroups == people
-            key = PARTICIPANT if names_people else group
-            varying[key] = with_margins(varying.get(key, ()) + terms, factors)
-        if design.pooling == "partial" and not (parameter.is_rate or formula.same_for_all):
-            varying = {PARTICIPANT: (INTERCEPT,)} | varying
-        if varying and design.pooling == "none":
+    formulas = {name: as_written(given.get(name, Formula(parameter=name)), codings, table) for name in free}
+    if design.pooling == "partial":
+        own = {name: formula for name, formula in formulas.items() if not free[name].is_rate}
+        formulas |= with_people(own, codings, table[table["scored"]] if "scored" in table else table)
+    for name, formula in formulas.items():
+        if formula.varying and design.pooling == "none":
             raise InputError(f"'{formula}' has a varying term, which needs --pooling partial or complete.")
-        if varying and not parameter.sd_prior:
+        if formula.varying and not free[name].sd_prior:
             raise InputError(
                 f"'{name}' has an identity link, so its spread needs a prior in its units: give sd_prior in "
                 f'{design.model.path}, or --prior "{name}_sd=normal(0, 1)".'
             )
-        formulas[name] = replace(
-            formula, fixed=tuple(filter(None, with_margins(formula.fixed, factors))), varying=varying
-        )
-    by_trial: set[str] = set()
-    if design.model.kind == "learner":
-        sessions = table.groupby(session_columns(table), sort=False)
-        by_trial = {name for name, formula in given.items() if (sessions[formula.columns].nunique() > 1).any(axis=None)}
-    return replace(design, formulas=formulas, codings=codings, by_trial=frozenset(by_trial))
+    return replace(
+        design,
+        formulas=formulas,
+        codings=codings,
+        effect_sds={name: _effect_sd(free[name]) for name, formula in formulas.items() if formula.fixed},
+        by_trial=changing_by_trial(design.model, given, table),
+    )
+
+
+def _effect_sd(parameter: Parameter) -> float:
+    if parameter.effect_prior:
+        return parameter.effect_prior.arguments[1]
+    if parameter.link.kind != "identity":
+        return 1.0
+    if not parameter.sd_prior:
+        name = parameter.name
+        raise InputError(f"Effects on '{name}' need a prior in its units: --prior \"{name}_effects=normal(0, 1)\".")
+    return float(parameter.sd_prior.quantile(math.erf(0.5**0.5)))
+
+
+def changing_by_trial(model: Model, formulas: dict[str, Formula], table: pd.DataFrame) -> frozenset[str]:
+    if model.kind != "learner":
+        return frozenset()
+    sessions = table.groupby(session_columns(table), sort=False)
+    return frozenset(name for name, one in formulas.items() if (sessions[one.columns].nunique() > 1).any(axis=None))
 
 
 def session_columns(table: pd.DataFrame) -> list[str]:

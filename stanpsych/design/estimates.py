@@ -70,7 +70,6 @@ def _effects(
     effects = named_effects(formula.fixed, design.codings)
     weights = np.array(list(effects.values()))
     effect = estimate(coefficients @ weights.T, name, "effect", **own, **{f"{name}_term": list(effects)})
-    effect.attrs["prior_sd"] = design.effect_sd(name) * np.linalg.norm(weights, axis=1)
     cells = factor_cells(design, formula)
     if cells.empty:
         return {f"{name}_effect": effect}

@@ -127,7 +127,9 @@ def _cell_data(
         data |= {
             f"{name}_n_effects": fixed.shape[1],
             f"{name}_predictors": fixed,
-            f"{name}_effect_sd": design.effect_sd(name),
+            f"{name}_effect_sd": design.effect_sds[name],
+            f"{name}_probe": np.zeros(fixed.shape[1]),
+            f"{name}_probe_at": 0,
         }
     for group in groups:
         owner = member[group.name][first]
@@ -179,7 +181,8 @@ def _arrange_cases(
         name: to_stan_units(design, name, table[name].to_numpy(float)) for name in model.columns() if name in table
     }
     givens = [*(values[name] for name in model.columns("given")), *(table[name].to_numpy() for name in model.lists)]
-    situation, first = _distinct([person, *cells.values(), *givens])
+    deadlines = [] if design.deadline is None else [design.deadlines(table)]
+    situation, first = _distinct([person, *cells.values(), *givens, *deadlines])
     answered = all(name in table for name in model.columns("response"))
     censored = table["censored"].to_numpy(bool) if answered and "censored" in table else np.zeros(len(table), bool)
     seen = np.flatnonzero(~censored & answered)
@@ -214,8 +217,8 @@ def _arrange_cases(
     data |= {f"{name}_cell": cell[first] + 1 for name, cell in cells.items()}
     if ordered := ordered_response(model):
         whole = model.columns()[ordered].discrete
-        if design.deadline is not None:
-            data["deadline"] = to_stan_units(design, ordered, np.floor(design.deadline) if whole else design.deadline)
+        for deadline in deadlines:
+            data["deadline"] = to_stan_units(design, ordered, np.floor(deadline[first]) if whole else deadline[first])
         if design.window is not None:
             # The program takes the window as (low, high], and a window of counts includes its lower end.
             low, high = design.window

@@ -35,7 +35,7 @@ def noise_data(design: Design, data: dict[str, Any]) -> dict[str, Any]:
     def survival(time: Any) -> Any:
         return 1 - 2 / np.pi * np.arctan(np.maximum(time, 0) / scale)
 
-    late = survival(data.get("deadline", 0))
+    late = survival(data.get("deadline", np.zeros(data["n_situations"])))
     inside = -np.diff(survival(data.get("window", np.array([0, np.inf]))))[0]
     person = data["situation_person"] - 1
     by_case = np.bincount(person[situation], data["case_count"] * np.log(density), people)

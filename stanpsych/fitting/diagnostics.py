@@ -9,9 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from stanpsych.display import quantity_name
+from stanpsych.stan.chains import MAX_TREE_DEPTH
 from stanpsych.stan.sampling import MOST_DIVERGENT
 
 STRICT_R_HAT, LENIENT_R_HAT, FEWEST_EFFECTIVE = 1.01, 1.05, 400
+_MOST_AT_TREE_LIMIT, _LOWEST_E_BFMI = 0.01, 0.3
 KEYS = ["parameter", "level", "label"]
 
 
@@ -93,10 +95,29 @@ class Diagnostics:
     min_ess_bulk: float
     min_ess_tail: float
     """These three cover what is held to the strict standard."""
+    at_tree_limit: int | None = None
+    min_e_bfmi: float | None = None
+    """These two are None where they were not measured."""
 
     @property
     def converged(self) -> bool:
         return not self.problems
+
+    @property
+    def cautions(self) -> list[str]:
+        """Signs of a posterior that is hard to explore, which R-hat and ESS can miss."""
+        lines = []
+        if self.at_tree_limit and self.at_tree_limit > _MOST_AT_TREE_LIMIT * self.iterations:
+            lines.append(
+                f"{self.at_tree_limit / self.iterations:.0%} of draws reached the tree depth of {MAX_TREE_DEPTH}, so "
+                "some parameters trade off along a long ridge. Look at the figure `pairs`, and try a firmer --prior."
+            )
+        if self.min_e_bfmi is not None and self.min_e_bfmi < _LOWEST_E_BFMI:
+            lines.append(
+                f"E-BFMI is under {_LOWEST_E_BFMI}, so the chains are slow to reach the tails and intervals may be "
+                "too narrow. Try a firmer --prior on the sds, or more --draws."
+            )
+        return lines
 
     def describe(self) -> str:
         figures = (
@@ -108,11 +129,12 @@ class Diagnostics:
                 f" (after {self.discarded_divergences} in {self.discarded_iterations:,} earlier draws, "
                 "which count as warm-up)"
             )
-        if self.converged:
-            return f"Converged: {figures}."
-        return "\n  ".join(
-            [f"NOT CONVERGED, so do not report these estimates: {figures}.", *self.problems, *self.advice]
-        )
+        if self.at_tree_limit is not None:
+            figures += f", {self.at_tree_limit:,} at the limit of tree depth"
+        if self.min_e_bfmi is not None:
+            figures += f", E-BFMI at least {self.min_e_bfmi:.2f}"
+        verdict = "Converged" if self.converged else "NOT CONVERGED, so do not report these estimates"
+        return "\n  ".join([f"{verdict}: {figures}.", *self.problems, *self.advice, *self.cautions])
 
 
 def divergence_problem(divergences: int, iterations: int, label: str = "") -> list[str]:

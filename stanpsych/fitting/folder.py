@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from stanpsych.atomic import check_writable, replacing_folder
 from stanpsych.errors import InputError
 from stanpsych.fitting.record import FORMAT_VERSION, Record
+from stanpsych.fitting.saved_design import DESIGN
 from stanpsych.tables.csv_text import read_csv_back, write_csv
 
 RECORD, CHECKS, REPORT = "run.json", "checks.csv", "report.html"
-_TEXT_FILES = ("source/*", "model.stan", "data.json", "inits_*.json", CHECKS, REPORT)
+_TEXT_FILES = ("source/*", DESIGN, "model.stan", "data.json", "inits_*.json", CHECKS, REPORT)
 
 
 def check_destination(path: Path, *, overwrite: bool) -> None:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.console import note
-from stanpsych.design.formula import PARTICIPANT
 from stanpsych.errors import InputError
 from stanpsych.fitting.prior_draws import check_runs_forwards, new_deviations
 from stanpsych.fitting.trial_problem import TrialProblem
@@ -27,7 +26,7 @@ def for_members(
     moved = dict(coefficients)
     for group in fitted.design.groups:
         name = group.name
-        at = positions(fitted.layout.members[name], problem.layout.members[name], group.columns == PARTICIPANT)
+        at = positions(fitted.layout.members[name], problem.layout.members[name], "participant" in group.columns)
         if (at < 0).any():
             check_runs_forwards(fitted.design)
         note(f"{group.label}: {np.sum(at >= 0)} as fitted, and {np.sum(at < 0)} new.")

@@ -9,6 +9,7 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.program_inputs import program_again, read_program
 from stanpsych.fitting.record import Record
+from stanpsych.fitting.saved_design import DESIGN, SavedDesign
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.catalogue import ModelLike, find_model
 from stanpsych.model.file import Model
@@ -31,9 +32,10 @@ def pose(model: ModelLike, data: DataLike | Mapping[str, Any], options: ProblemO
     return TrialProblem.read(specification, data, options)
 
 
-def pose_again(model: Model, tables: dict[str, pd.DataFrame], record: Record, data_json: str) -> Problem:
-    """The problem of a saved fit, from what its folder holds."""
+def pose_again(model: Model, tables: dict[str, pd.DataFrame], record: Record, files: Mapping[str, str]) -> Problem:
+    """The problem of a saved fit, from what its folder holds. No default has a say in it."""
+    saved = SavedDesign.from_text(files[DESIGN])
     if model.kind == "program":
-        return program_again(specify(model, record.options), tables, record, data_json)
-    trials = Trials(table=tables["trials"], options=tuple(record.facts["options"]), reading=record.reading)
-    return TrialProblem.of(specify(model, record.options), trials, record.options)
+        return program_again(saved.specification(model), tables, record, files["data.json"])
+    design = saved.design(model)
+    return TrialProblem(design, Trials(table=tables["trials"], options=design.options, reading=record.reading))

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from stanpsych.design.layout import from_stan_units, to_stan_units
+from stanpsych.design.predictors import made_by_history
+from stanpsych.errors import InputError
 from stanpsych.fitting.trial_problem import LOG_OF_ZERO, TrialProblem
 from stanpsych.model.interface import ordered_response
 from stanpsych.stan.generate import Values, draw_count
@@ -53,10 +55,10 @@ def replicates(problem: TrialProblem, runner: Runner, coefficients: Values, *, s
             continue
         drawn = {name: from_stan_units(design, name, piece["replicates"][..., at]) for at, name in enumerate(responses)}
         if design.deadline is not None:
-            late = drawn[limited := str(ordered_response(design.model))] > design.deadline
+            deadlines = design.deadlines(problem.trials.table)
+            late = drawn[limited := str(ordered_response(design.model))] > deadlines
             drawn = {
-                name: np.where(late, design.deadline if name == limited else 1, values)
-                for name, values in drawn.items()
+                name: np.where(late, deadlines if name == limited else 1, values) for name, values in drawn.items()
             }
             drawn["censored"] = late
         yield drawn
@@ -64,6 +66,10 @@ def replicates(problem: TrialProblem, runner: Runner, coefficients: Values, *, s
 
 def deals_for(problem: TrialProblem, schedule: ScheduleLike | None, seed: int) -> Deals:
     design, rng = problem.design, np.random.default_rng(seed)
+    for name in made_by_history(design, problem.trials.table):
+        raise InputError(
+            f"The predictor '{name}' follows from the real choices or outcomes, so it is unknown for simulated ones."
+        )
     return deal(design.model, problem.trials.table, problem.layout.place["row"], design.options, schedule, rng)
 
 

@@ -8,8 +8,6 @@ from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.model.priors import Prior, describe_bounds
 from stanpsych.stan.generate import Values
 
-_LKJ_SHAPE = 2  # as in parameters.stan.jinja
-
 
 def prior_coefficients(problem: TrialProblem, count: int, rng: np.random.Generator) -> Values:
     """Typical values, effects, sds, correlation roots, roots and deviations. The first axis is the draw."""
@@ -21,7 +19,7 @@ def prior_coefficients(problem: TrialProblem, count: int, rng: np.random.Generat
         draws[f"{name}_typical"] = _draw(parameters[name].prior, shape, rng)
         if formula.fixed:
             size = (*shape, problem.layout.data[f"{name}_n_effects"])
-            draws[f"{name}_effects"] = rng.normal(0, design.effect_sd(name), size)
+            draws[f"{name}_effects"] = rng.normal(0, design.effect_sds[name], size)
     for group in design.groups:
         sds = np.empty((count, group.width))
         for slot in group.slots:
@@ -30,7 +28,7 @@ def prior_coefficients(problem: TrialProblem, count: int, rng: np.random.Generat
         root = np.tile(np.eye(group.width), (count, 1, 1))
         for name, columns in group.correlations.items():
             span = slice(columns.start, columns.stop)
-            root[:, span, span] = draws[name] = _correlation_roots(len(columns), count, rng)
+            root[:, span, span] = draws[name] = _correlation_roots(len(columns), design.correlation_shape, count, rng)
         root = draws[f"{group.name}_root"] = sds[:, :, None] * root
         draws[f"{group.name}_deviations"] = new_deviations(root, len(problem.layout.members[group.name]), rng)
     return draws
@@ -57,11 +55,11 @@ def _draw(prior: Prior | None, shape: tuple[int, ...], rng: np.random.Generator)
     return np.asarray(prior.quantile(rng.uniform(size=shape)))
 
 
-def _correlation_roots(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+def _correlation_roots(size: int, lkj_shape: float, count: int, rng: np.random.Generator) -> np.ndarray:
     """Cholesky factors of LKJ correlation matrices, from independent partial correlations (the C-vine method)."""
     roots, left = np.zeros((count, size, size)), np.ones((count, size))
     for column in range(size):
-        shape = _LKJ_SHAPE + (size - 2 - column) / 2
+        shape = lkj_shape + (size - 2 - column) / 2
         partial = 2 * rng.beta(shape, shape, (count, size - column)) - 1
         partial[:, 0] = 1
         roots[:, column:, column] = partial * np.sqrt(left[:, column:])

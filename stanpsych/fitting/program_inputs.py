@@ -1,6 +1,7 @@
 """Read a whole program's data, and refuse the options that it cannot honour."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.program_problem import ProgramProblem, WholeProgram
 from stanpsych.fitting.record import Record
 from stanpsych.model.file import Model
+from stanpsych.model.source import Source
 from stanpsych.model.specification import Specification, specify
 from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import ProblemOptions, ReadOptions, flag
@@ -30,6 +32,7 @@ def read_program(specification: Specification, data: Any, options: ProblemOption
     whole = WholeProgram(specification)
     refuse_other_options(specification, options)
     whole.check_header()
+    _refuse_random_data(whole.source)
     if specification.model.header.task == BELIEFS:
         inputs = read_study(data, options).inputs()
         conform(inputs.variables, whole.wanted, f"The task '{BELIEFS}'")
@@ -90,6 +93,18 @@ def refuse_other_options(specification: Specification, options: ProblemOptions) 
                 f"{flag(name)} does not apply to {specification.model.name}, which is a whole program: "
                 "its own code says what is modelled and how."
             )
+
+
+def _refuse_random_data(source: Source) -> None:
+    """Each stretch of sampling is a new process with a new seed, and would draw other values."""
+    code, later_block = source.code(), r"\b(?:parameters|model|generated\s+quantities)\s*\{"
+    block = re.search(rf"(?s)\btransformed\s+data\s*\{{.*?(?={later_block}|\Z)", code)
+    if block and (call := re.compile(r"\b(\w+_rng)\s*\(").search(code, *block.span())):
+        line = source.line_at(call.start())
+        raise InputError(
+            f"{line.file}, line {line.number}: {call[1]} in `transformed data` would give other values each time that "
+            "the program starts. Draw them beforehand and give them as data."
+        )
 
 
 def _check_changes(whole: WholeProgram, inputs: Inputs, options: ProblemOptions) -> None:

@@ -88,6 +88,7 @@ def fit_problem(problem: Problem, options: FitOptions, timings: dict[str, float]
             "gradients": whole.run.gradients,
             "step_size": whole.run.step_size,
             "metric": whole.run.metric,
+            "restarts": sum(part.run.restarts for part in done),
         },
         versions=versions(),
         hashes={"model.stan": hashlib.sha256(problem.source.text.encode()).hexdigest()},
@@ -221,4 +222,6 @@ def _diagnose(problem: Problem, done: list[_Sampled], mixing: pd.DataFrame) -> D
         max_r_hat=float(strict["r_hat"].max()),
         min_ess_bulk=float(strict["ess_bulk"].min()),
         min_ess_tail=float(strict["ess_tail"].min()),
+        at_tree_limit=sum(part.run.at_tree_limit for part in done),
+        min_e_bfmi=min((part.run.e_bfmi for part in done if np.isfinite(part.run.e_bfmi)), default=None),
     )

@@ -11,7 +11,7 @@ from stanpsych.options import FitOptions
 from stanpsych.stan.toolchain import toolchain
 from stanpsych.tables.trials import Reading
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Record(BaseModel):

@@ -1,9 +1,11 @@
 """A finished fit."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import stanio
 import xarray as xr
@@ -11,11 +13,14 @@ import xarray as xr
 from stanpsych.errors import InputError
 from stanpsych.fitting import folder
 from stanpsych.fitting.diagnostics import KEYS, Diagnostics
+from stanpsych.fitting.migration import from_format_1
 from stanpsych.fitting.posing import pose_again
 from stanpsych.fitting.problem import Problem
 from stanpsych.fitting.record import Record
+from stanpsych.fitting.saved_design import DESIGN, SavedDesign
 from stanpsych.fitting.summary import LEVEL_ORDER, Interval, intervals, participant_table
 from stanpsych.model.file import Model, model_from_text, self_contained_text
+from stanpsych.options import FitOptions
 from stanpsych.stan.generate import Values
 from stanpsych.stan.runner import Data
 from stanpsych.stan.sampling import evenly_spaced
@@ -30,7 +35,7 @@ class Fit:
     tables: dict[str, pd.DataFrame]
     """What was fitted."""
     files: dict[str, str]
-    """The model file, and the program, data and initial values with which CmdStan alone can rerun the fit."""
+    """The model file, the design, and the program, data and initial values with which CmdStan can rerun the fit."""
     default_summary: pd.DataFrame = field(repr=False)
 
     @classmethod
@@ -46,6 +51,7 @@ class Fit:
         model = problem.specification.model
         files = {
             f"source/{model.path.name}": self_contained_text(model),
+            DESIGN: SavedDesign.of(problem).text(),
             "model.stan": problem.source.text,
             "data.json": stanio.dump_stan_json(data),
             **{f"inits_{chain}.json": stanio.dump_stan_json(point) for chain, point in enumerate(points, start=1)},
@@ -59,7 +65,11 @@ class Fit:
         record, tree, tables, files = folder.read(Path(path).expanduser())
         summary = tables.pop("summary").fillna({"label": ""})
         del tables["participants"]
-        return cls(record=record, tree=tree, tables=tables, files=files, default_summary=summary)
+        fit = cls(record=record, tree=tree, tables=tables, files=files, default_summary=summary)
+        if record.format_version == 1:
+            record, design = from_format_1(record, fit.model, tables, files["data.json"])
+            return replace(fit, record=record, files=files | {DESIGN: design.text()})
+        return fit
 
     @classmethod
     def open(cls, fit: "FitLike") -> "Fit":
@@ -79,7 +89,14 @@ class Fit:
 
     @cached_property
     def problem(self) -> Problem:
-        return pose_again(self.model, self.tables, self.record, self.files["data.json"])
+        return pose_again(self.model, self.tables, self.record, self.files)
+
+    @property
+    def repeating_options(self) -> FitOptions:
+        """The options with each formula written out, so that today's defaults add nothing to it."""
+        structure = SavedDesign.from_text(self.files[DESIGN]).structure
+        formulas = [str(one) for one in structure.formulas.values() if not one.is_plain] if structure else []
+        return self.record.options.model_copy(update={"formula": tuple(formulas)})
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -120,6 +137,17 @@ class Fit:
         each = min(length, max(1, most // kept.sizes["chain"])) if most else length
         chosen = evenly_spaced(each, length)
         return {str(name): values.to_numpy()[:, chosen].reshape(-1, *values.shape[2:]) for name, values in kept.items()}
+
+    @cached_property
+    def centring(self) -> Values:
+        """The coordinates that warm-up learned for people and items."""
+        data = json.loads(self.files["data.json"])
+        names = [
+            name.removesuffix("_deviations")
+            for name in map(str, self.tree["coefficients"])
+            if name.endswith("_deviations")
+        ]
+        return {key: np.array(data[key]) for name in names for key in (f"{name}_precision", f"{name}_pull")}
 
     def __repr__(self) -> str:
         table = self.headline().to_string(index=False, max_rows=40, float_format="{:.4g}".format)

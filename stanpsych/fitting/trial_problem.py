@@ -16,7 +16,9 @@ from stanpsych.design.estimability import check_estimable
 from stanpsych.design.estimates import estimates
 from stanpsych.design.jumps import can_jump, choose, offers
 from stanpsych.design.layout import Layout, lay_out
+from stanpsych.design.predictors import check_predictors
 from stanpsych.design.start import candidates, first_centring
+from stanpsych.design.units import check_payoff_sizes
 from stanpsych.errors import InputError
 from stanpsych.model.interface import MissingFunctionError, interface
 from stanpsych.model.source import Source
@@ -28,6 +30,7 @@ from stanpsych.stan.runner import Data, Runner
 from stanpsych.stan.warmup import Jump, Recentre
 from stanpsych.tables.read import DataLike, read_trials
 from stanpsych.tables.stimulus import is_accuracy
+from stanpsych.tables.timeouts import check_timeouts
 from stanpsych.tables.trials import Reading, Trials
 
 _CANDIDATES_PER_CHAIN = 40
@@ -45,7 +48,10 @@ class TrialProblem:
         check_functions(specification)
         predictors = read_predictors(specification, options)
         problem = cls.of(specification, read_trials(specification.model, data, options, predictors=predictors), options)
+        check_predictors(problem.design, problem.trials.table)
         check_estimable(problem.design, problem.trials.table)
+        check_timeouts(specification.model, problem.trials, options)
+        check_payoff_sizes(problem.design, problem.trials.table, options)
         return problem
 
     @classmethod
@@ -151,12 +157,13 @@ class TrialProblem:
     @property
     def jump(self) -> Jump | None:
         def jump(runner: Runner, data: Data, places: Values, rng: np.random.Generator) -> Values:
-            offered = offers(self.design, dict(data), self.coefficients(places), rng)
+            offered, log_ratios = offers(self.design, dict(data), self.coefficients(places), rng)
             flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in offered.items()}
             totals = self._person_totals(runner, self.program, flat).reshape(
                 len(places["lp__"]), -1, data["n_participants"]
             )
-            moved = with_raw_coordinates(self.design, dict(data), choose(self.design, dict(data), offered, totals, rng))
+            chosen = choose(self.design, dict(data), offered, log_ratios, totals, rng)
+            moved = with_raw_coordinates(self.design, dict(data), chosen)
             return {"participant_raw": moved["participant_raw"]}
 
         return jump if can_jump(self.design) else None

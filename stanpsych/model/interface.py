@@ -61,6 +61,16 @@ def ordered_response(model: Model) -> str | None:
     return next((name for name, column in model.columns("response").items() if column.type != "choice"), None)
 
 
+def acts_before_response(model: Model, parameter: str) -> bool:
+    """Whether a trial's value of it bears on that trial's response. A learning rate's bears only on later ones."""
+    if model.kind != "learner":
+        return True
+    found = learner_interface(model)
+    tied = [name for name, entry in model.header.parameters.items() if entry.fixed == parameter]
+    early = set().union(*map(found.needs, [found.logits, *found.starts.values()]))
+    return parameter in early or any(acts_before_response(model, name) for name in tied)
+
+
 def _defined(model: Model, prefix: str = "") -> dict[str, Signature]:
     """The functions whose names start with a prefix, by default the model's, by the rest of the name."""
     prefix = f"{prefix or model.prefix}_"

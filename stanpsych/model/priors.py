@@ -52,6 +52,11 @@ class Prior:
         whole, below, mass = self._truncation()
         return whole.ppf(below + mass * probability)
 
+    def probability(self, value: Any) -> Any:
+        """Of a smaller value."""
+        whole, below, mass = self._truncation()
+        return ((whole.cdf(value) - below) / mass).clip(0, 1)
+
     def log_density(self, value: Any) -> Any:
         whole, _, mass = self._truncation()
         return whole.logpdf(value) - math.log(mass)

@@ -14,10 +14,26 @@ from stanpsych.options import ModelOptions
 
 CONTAMINANT_RATE, LAPSE_RATE, GUESSER_RATE = "contaminant_rate", "lapse_rate", "guesser_rate"
 _RATES = {
-    CONTAMINANT_RATE: ParameterEntry(label="share of contaminant trials", lower=0, upper=1, prior="beta(1, 30)"),
-    LAPSE_RATE: ParameterEntry(label="share of random choices", lower=0, upper=1, prior="beta(1, 20)"),
-    GUESSER_RATE: ParameterEntry(label="share of people who guess", lower=0, upper=1, prior="beta(1, 6)"),
+    CONTAMINANT_RATE: ParameterEntry(label="share of contaminant trials", lower=0, upper=1),
+    LAPSE_RATE: ParameterEntry(label="share of random choices", lower=0, upper=1),
+    GUESSER_RATE: ParameterEntry(label="share of people who guess", lower=0, upper=1),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defaults:
+    """What holds where neither the model file nor the user says otherwise."""
+
+    sd_prior: str
+    rate_priors: dict[str, str]
+    contaminants: bool
+
+
+_DEFAULTS = Defaults(
+    sd_prior="normal(0, 1)",
+    rate_priors={CONTAMINANT_RATE: "beta(1, 30)", LAPSE_RATE: "beta(1, 20)", GUESSER_RATE: "beta(1, 6)"},
+    contaminants=True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,20 +114,21 @@ class Specification:
         return [parameter.describe() for parameter in self.parameters.values()] + scales + settings
 
 
-def specify(model: Model, options: ModelOptions) -> Specification:
+def specify(model: Model, options: ModelOptions, defaults: Defaults = _DEFAULTS) -> Specification:
     presets = model.header.presets
     if options.preset and options.preset not in presets:
         raise InputError(f"{model.name} has no preset '{options.preset}'. {suggest(options.preset, presets)}")
     preset = presets[options.preset] if options.preset else Preset()
     entries = {name: _overlay(entry, preset.parameters.get(name)) for name, entry in model.header.parameters.items()}
-    entries |= {name: _RATES[name] for name in _rates(model, preset, options)}
+    for name in _rates(model, preset, options, defaults):
+        entries[name] = _RATES[name].model_copy(update={"prior": defaults.rate_priors[name]})
     _check_names(model, entries, options)
     scales = {name: column.scale for name, column in model.columns().items() if column.scale}
     if options.payoff_scale and not scales:
         raise InputError(f"--payoff-scale does nothing for {model.name}, which scales none of its columns.")
     return Specification(
         model=model,
-        parameters={name: _parameter(model, name, entry, options) for name, entry in entries.items()},
+        parameters={name: _parameter(model, name, entry, options, defaults) for name, entry in entries.items()},
         scales={name: options.payoff_scale or scale for name, scale in scales.items()},
         settings=model.header.settings | preset.settings | _changed_settings(model, options),
     )
@@ -139,7 +156,7 @@ def _overlay(entry: ParameterEntry, changes: ParameterEntry | None) -> Parameter
     return entry.model_copy(update=update)
 
 
-def _rates(model: Model, preset: Preset, options: ModelOptions) -> list[str]:
+def _rates(model: Model, preset: Preset, options: ModelOptions, defaults: Defaults) -> list[str]:
     timed = model.kind == "distribution" and model.response("response_time") is not None
     responses = model.columns("response").values()
     enumerable = model.kind != "program" and all(
@@ -152,7 +169,8 @@ def _rates(model: Model, preset: Preset, options: ModelOptions) -> list[str]:
         raise InputError(f"--lapse is for models of choices or bounded counts, and {model.name} is not one.{instead}")
     if options.guessers and not (enumerable or timed):
         raise InputError(f"--guessers needs choices, bounded counts or response times, and {model.name} has none.")
-    contaminants = next(choice for choice in (options.contaminants, preset.contaminants, True) if choice is not None)
+    choices = (options.contaminants, preset.contaminants, defaults.contaminants)
+    contaminants = next(choice for choice in choices if choice is not None)
     wanted = {
         CONTAMINANT_RATE: timed and contaminants,
         LAPSE_RATE: options.lapse,
@@ -177,7 +195,7 @@ def _check_names(model: Model, entries: dict[str, ParameterEntry], options: Mode
         raise InputError(f"'{name}' cannot be both fixed and estimated.")
 
 
-def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOptions) -> Parameter:
+def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOptions, defaults: Defaults) -> Parameter:
     bounds = options.bounds.get(name, (entry.lower, entry.upper))
     if bounds[0] >= bounds[1] or (name in _RATES and (bounds[0] < 0 or bounds[1] > 1)):
         raise InputError(f"'{name}' cannot lie between {describe_bounds(bounds)}.")
@@ -192,7 +210,7 @@ def _parameter(model: Model, name: str, entry: ParameterEntry, options: ModelOpt
         raise InputError(f"{model.path}: '{name}' needs a prior, such as prior = \"normal(0, 1)\".")
     link = Link(entry.link, bounds) if entry.link else Link.for_bounds(bounds)
     # On an identity link no spread is a natural default, since it depends on the parameter's units.
-    spread = options.prior.get(f"{name}_sd", entry.sd_prior or (None if link.kind == "identity" else "normal(0, 1)"))
+    spread = options.prior.get(f"{name}_sd", entry.sd_prior or (None if link.kind == "identity" else defaults.sd_prior))
     terms = None if f"{name}_sd" in options.prior else entry.term_sd_prior
     effects = options.prior.get(f"{name}_effects", entry.effect_prior)
     try:

@@ -14,6 +14,8 @@ from stanpsych.model.catalogue import stan_files
 from stanpsych.model.file import read_model, self_contained_text
 from stanpsych.options import ModelOptions, ReadOptions, SamplerOptions
 
+_SHAPING = ("deadline", "window", "by_design")
+
 
 def analysis_text(fit: Fit, folder: Path | None) -> str:
     """It names the data files and the model if they are as they were, and otherwise the copies in `folder`."""
@@ -23,7 +25,7 @@ def analysis_text(fit: Fit, folder: Path | None) -> str:
             raise InputError("To be repeated, this fit needs the copies of its data or model in its folder. Give that.")
         return (folder / name).as_posix()
 
-    name, options = fit.record.model, fit.record.options
+    name, options = fit.record.model, fit.repeating_options
     source = next(file for file in fit.files if file.startswith("source/"))
     unchanged = name in stan_files() and self_contained_text(read_model(stan_files()[name])) == fit.files[source]
     settings = {"model": name if unchanged else saved(source)} | options.changes(ModelOptions, SamplerOptions)
@@ -54,7 +56,7 @@ def _saved_data(fit: Fit, saved: Callable[[str], str]) -> dict[str, Any]:
         scale = {name: facts[name] for name in ("slider_range", "slider_step") if "sliders" in fit.tables}
         return {"files": saved("." if fit.tables else "data.json")} | scale
     data = {"files": saved("trials.csv")}
-    data |= {name: value for name, value in fit.record.options.changes().items() if name in ("deadline", "window")}
+    data |= {name: value for name, value in fit.record.options.changes().items() if name in _SHAPING}
     if count := len(problem.design.options):
         data["choices"] = ",".join(str(number + 1) for number in range(count))
     return data | ({"time_unit": "s"} if fit.model.response("response_time") else {})

@@ -25,25 +25,25 @@ def pictures_of_beliefs(fit: Fit) -> list[Picture]:
     beliefs = Beliefs(fit)
     crowd = beliefs.crowd()
     shown = _by_item(crowd)
-    rest = f" These are the first {len(shown)} of {len(beliefs.items)} items." * (len(shown) < len(beliefs.items))
     agreement = ""
     if "average_rating" in crowd:
         agreement = f" It correlates {crowd['mean'].corr(crowd['average_rating']):.2f} with the averaged sliders."
     most = f", for up to {_MOST_PEOPLE} people an item" * (fit.record.reading.participants > _MOST_PEOPLE)
-    return [
+    pictures = [
         Picture(
             name="crowd",
             title="The crowd's beliefs",
-            caption=f"The posterior mean of Q, with its 95% interval.{agreement}{rest}",
+            caption=f"The posterior mean of Q, with its 95% interval.{agreement}",
             draw=partial(_item_figure, shown, _draw_crowd, "probability"),
         ),
         Picture(
             name="beliefs",
             title="People's beliefs",
-            caption=f"Posterior means{most}.{rest}",
+            caption=f"Posterior means{most}.",
             draw=lambda: _item_figure(shown, partial(_draw_people, beliefs.people()), "probability"),
         ),
     ]
+    return [one.of_some(len(shown), len(beliefs.items), "items", "`stanpsych beliefs` gives all") for one in pictures]
 
 
 def pictures_of_belief_checks(problem: Problem, checks: Checks) -> list[Picture]:
@@ -62,14 +62,13 @@ def pictures_of_belief_checks(problem: Problem, checks: Checks) -> list[Picture]
             places["label"] = places["low"] + " | " + places["high"]
         rows = places[["item", "label", "cell"]].merge(by_statistic[statistic], on="cell")
         shown, items = _by_item(rows), rows["item"].nunique()
-        rest = f" These are {len(shown)} of {items} items, those with most flags first." * (len(shown) < items)
         pictures.append(
             Picture(
                 name=name,
                 title=title,
-                caption=f"The data against the model's replicates.{rest}",
+                caption="The data against the model's replicates.",
                 draw=partial(_item_figure, shown, partial(_draw_check, apart=compared), statistic),
-            )
+            ).of_some(len(shown), items, "items, those with most flags first", "checks.csv has all")
         )
     own = {name: by_statistic[name] for name in (statistics.ENTROPY, statistics.MEAN_BIN) if name in by_statistic}
     if own:

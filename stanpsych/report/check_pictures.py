@@ -1,9 +1,13 @@
 """Choose and caption the figures of the checks that a model's columns call for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import batched
+from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from stanpsych.analysis.checks import Checks
 from stanpsych.analysis.verdict import name_of, worst_people
@@ -22,7 +26,7 @@ def check_pictures(problem: Problem, checks: Checks) -> list[Picture]:
     in_blocks, in_rows, in_lists = (
         table.get(key, pd.Series(index=table.index)).notna() for key in ("first_trial", "row", "position")
     )
-    worst = list(worst_people(table)["participant"].head(_MOST_CLOSE_UPS))
+    worst = list(worst_people(table)["participant"])
     plain = table[~in_blocks & ~in_rows & ~in_lists]
     overall = [*_positions(table[in_lists]), *_distributions(model, checks)]
     overall += [*_rows(table[in_rows]), *_blocks(table[in_blocks])]
@@ -30,15 +34,31 @@ def check_pictures(problem: Problem, checks: Checks) -> list[Picture]:
         *overall,
         *_overall(plain, in_report=not overall),
         *_people(plain),
-        *_close_ups(model, checks, table[in_blocks], worst),
+        *(
+            one.of_some(_MOST_CLOSE_UPS, len(worst), "people with flags", "checks.csv has all")
+            for one in _close_ups(model, checks, table[in_blocks], worst[:_MOST_CLOSE_UPS])
+        ),
     ]
 
 
-def _panels(table: pd.DataFrame, keys: list[str], *, most: int = _MOST_PANELS) -> Panels:
+def _panels(table: pd.DataFrame, keys: list[str]) -> Panels:
     """A panel for each value of the keys, titled by those that vary."""
     telling = [key for key in keys if table[key].nunique() > 1] or keys[:1]
-    groups = list(table.groupby(telling, sort=False))[:most]
+    groups = table.groupby(telling, sort=False)
     return {"\n".join(filter(None, map(str, values))): rows for values, rows in groups}
+
+
+def _pages(
+    shown: Panels, draw: Callable[[Panels], Figure], *, most: int = _MOST_PANELS, **about: Any
+) -> Iterator[Picture]:
+    """As many figures as the panels need, named NAME, NAME-2 and so on. The report has the first."""
+    pages = [dict(page) for page in batched(shown.items(), most)]
+    first = Picture(draw=partial(draw, pages[0]), **about)
+    names = [first.name, *(f"{first.name}-{number + 1}" for number in range(1, len(pages)))]
+    rest = f"`stanpsych plot` saves all, as '{names[0]}' to '{names[-1]}'"
+    for name, page in zip(names, pages, strict=True):
+        picture = replace(first, name=name, draw=partial(draw, page), in_report=first.in_report and name == first.name)
+        yield picture.of_some(len(page), len(shown), "panels", rest)
 
 
 def _finest(table: pd.DataFrame) -> pd.DataFrame:
@@ -60,13 +80,14 @@ def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
     for name, curves, label, discrete in _responses(model, checks.curves):
         suffix = f"-{name}" if len(list(_responses(model, checks.curves))) > 1 else ""
         shown = _panels(_finest(curves), ["cell", "statistic"])
-        yield Picture(
+        yield from _pages(
+            shown,
+            partial(distribution_figure, x=label, y="share" if discrete else "density", discrete=discrete),
             name=f"distribution{suffix}",
             title=f"Distribution of {label}",
             caption="Bars are the predictive distribution, and any lines are 95% intervals for the observed shares."
             if discrete
             else "The black histogram is the data. Where it strays from the blue band, the model has the wrong shape.",
-            draw=partial(distribution_figure, shown, label, "share" if discrete else "density", discrete=discrete),
         )
         group = _finest(checks.table)
         quantiles = [
@@ -76,11 +97,12 @@ def _distributions(model: Model, checks: Checks) -> Iterator[Picture]:
         ]
         if len(table := pd.concat(quantiles)):
             shown = _panels(table, ["cell", "statistic"])
-            yield Picture(
+            yield from _pages(
+                shown,
+                partial(series_figure, x="quantile", y=label, ticks=QUANTILES),
                 name=f"quantiles{suffix}",
                 title=f"Quantiles of {label}",
                 caption="The 0.1 quantile is the leading edge, and the 0.9 quantile the slow tail.",
-                draw=partial(series_figure, shown, "quantile", label, ticks=QUANTILES),
             )
 
 
@@ -97,11 +119,12 @@ def _rows(table: pd.DataFrame) -> Iterator[Picture]:
 def _positions(table: pd.DataFrame) -> Iterator[Picture]:
     if len(table):
         shown = _panels(table.assign(x=table["position"]), ["cell", "statistic"])
-        yield Picture(
+        yield from _pages(
+            shown,
+            partial(series_figure, x="position", y=table["statistic"].iloc[0]),
             name="positions",
             title="Serial position curves",
             caption="The mean response at each place in a list, over everybody.",
-            draw=partial(series_figure, shown, "position", table["statistic"].iloc[0]),
         )
 
 
@@ -114,16 +137,15 @@ def _blocks(blocks: pd.DataFrame) -> Iterator[Picture]:
     if blocks.empty:
         return
     for method, rows in _at_midpoints(_finest(blocks)).groupby("method", sort=False):
-        count, cells = rows["statistic"].nunique(), rows["cell"].unique()
-        rows = rows[rows["cell"].isin(cells[:_MOST_CELL_ROWS])]
+        count = rows["statistic"].nunique()
         rows = pd.concat([own for _, own in rows.groupby("cell", sort=False)])
-        shown = _panels(rows, ["statistic", "cell"], most=8 * _MOST_CELL_ROWS)
-        rest = f" checks.csv has all {len(cells)} cells." if len(cells) > _MOST_CELL_ROWS else ""
-        yield Picture(
+        yield from _pages(
+            _panels(rows, ["statistic", "cell"]),
+            partial(series_figure, x="trial", y="share of choices", columns=min(count, 5) if count > 1 else 4),
+            most=min(count, 8) * _MOST_CELL_ROWS,
             name=str(method).replace(" ", "-"),
             title=f"Choices by block: {method}",
-            caption=f"Each point is the share of choices in a block of trials, over everybody.{rest}",
-            draw=partial(series_figure, shown, "trial", "share of choices", columns=min(count, 5) if count > 1 else 4),
+            caption="Each point is the share of choices in a block of trials, over everybody.",
         )
 
 
@@ -131,11 +153,12 @@ def _overall(table: pd.DataFrame, *, in_report: bool) -> Iterator[Picture]:
     group = table[table["level"] == "group"]
     if len(group):
         labels = [name_of(row).strip(" ()") or "all trials" for _, row in group.assign(statistic="").iterrows()]
-        yield Picture(
+        yield from _pages(
+            _panels(group.assign(label=labels), ["statistic"]),
+            interval_figure,
             name="statistics",
             title="Statistics of the data as a whole",
             caption="A point outside its band is something that the model seldom produces.",
-            draw=partial(interval_figure, _panels(group.assign(label=labels), ["statistic"])),
             in_report=in_report,
         )
 
@@ -146,18 +169,20 @@ def _people(table: pd.DataFrame) -> Iterator[Picture]:
         return
     covered = r"0\.[37] quantile$" + ("|^share of (?!good)" if (people["statistic"] == GOOD_DECKS).any() else "")
     people = people[~people["statistic"].str.contains(covered)]
-    # Statistics that show a miss are the last to be lost to the limit on panels.
-    kept = people.groupby(["statistic", "method"], sort=False)["flagged"].sum()
-    kept = kept.sort_values(ascending=False, kind="stable").head(_MOST_PEOPLE_PANELS)
-    people = people[pd.MultiIndex.from_frame(people[["statistic", "method"]]).isin(kept.index)]
+    # Where they do not fit in one figure, the statistics that show a miss come first.
+    flags = people.groupby(["statistic", "method"], sort=False)["flagged"]
+    if flags.ngroups > _MOST_PEOPLE_PANELS:
+        people = people.iloc[(-flags.transform("sum")).to_numpy().argsort(kind="stable")]
     by_cell = people["cell"] != ""
     unit = "one person in one cell" if by_cell.any() else "one person"
-    yield Picture(
+    yield from _pages(
+        _panels(people[by_cell] if by_cell.any() else people, ["statistic", "method"]),
+        people_figure,
+        most=_MOST_PEOPLE_PANELS,
         name="people",
         title="Each person, observed against predicted",
         caption=f"A point is {unit}, and on the diagonal if the model gets it right. Any bars are 95% predictive "
         "intervals. Points that lie mostly on one side show a miss that people share.",
-        draw=partial(people_figure, _panels(people[by_cell] if by_cell.any() else people, ["statistic", "method"])),
     )
 
 

@@ -11,7 +11,9 @@ from stanpsych.fitting.diagnostics import flattened
 from stanpsych.fitting.result import Fit
 from stanpsych.report.style import BAND, DATA, MODEL, QUIET, SERIES, WIDTH, label_rows, panels, styled, wrapped
 
-_MOST_PANELS, _MOST_PAIRED, _MOST_NAMED, _RANK_BINS = 12, 6, 60, 10
+MOST_PANELS, MOST_PAIRED = 12, 6
+_MOST_NAMED, _RANK_BINS = 60, 10
+PAIRED_LEVELS, RANKED_LEVELS = ("group", "sd"), ("group", "sd", "effect")
 _DASHES = ("-", "--", "-.", ":")
 
 
@@ -38,13 +40,23 @@ def overall_draws(
     posterior = fit.posterior if person is None else fit.posterior.sel(participant=[person])
     if posterior.sizes.get("participant") == 1:
         levels = (*levels, "participant")
-    names = [name for name, one in posterior.items() if one.attrs["level"] in levels and one[0, 0].size <= _MOST_PANELS]
+    names = [name for name, one in posterior.items() if one.attrs["level"] in levels and one[0, 0].size <= MOST_PANELS]
     return [
         (row, own)
         for keys, draws in (flattened(posterior[names]) if names else ())
         for (_, row), own in zip(keys.merge(fit.default_summary).iterrows(), draws, strict=True)
         if np.isfinite(own).all() and np.ptp(own) > 0
-    ][:_MOST_PANELS]
+    ][:MOST_PANELS]
+
+
+def overall_count(fit: Fit, levels: tuple[str, ...] = ("group",), person: str | None = None) -> int:
+    """How many `overall_draws` there would be if a figure had room for all."""
+    summary = fit.default_summary[fit.default_summary["sd"] > 0]
+    people = summary[summary["level"] == "participant"]
+    if person is not None:
+        whose = (summary["label"] + ",").str.startswith(f"{person},")
+        return int((whose & summary["level"].isin([*levels, "participant"])).sum())
+    return int(summary["level"].isin(levels).sum()) + len(people) * (people["label"].nunique() == 1)
 
 
 def _label(fit: Fit, row: pd.Series, *, short: bool = False) -> str:
@@ -82,7 +94,7 @@ def people_of(fit: Fit) -> dict[str, pd.DataFrame]:
     # The probability that someone guesses is the mean over draws.
     own = own.assign(median=own["median"].where(own["level"] == "participant", own["mean"]))
     tables = {str(name): rows.set_index("label") for name, rows in own.groupby("parameter", sort=False)}
-    return dict([(name, rows) for name, rows in tables.items() if len(rows) > 1][:_MOST_PANELS])
+    return {name: rows for name, rows in tables.items() if len(rows) > 1}
 
 
 def _forest(ax: Axes, rows: pd.DataFrame) -> None:
@@ -104,7 +116,7 @@ def _typical_line(ax: Axes, fit: Fit, name: str, *, upright: bool = True) -> Non
 
 @styled
 def participant_figure(fit: Fit) -> Figure:
-    people = people_of(fit)
+    people = dict(list(people_of(fit).items())[:MOST_PANELS])
     count = max(map(len, people.values()))
     named = count <= _MOST_NAMED
     height = 0.5 + 0.135 * max(count, 8) if named else 3.2
@@ -167,7 +179,7 @@ def shrinkage_figure(fit: Fit, alone: Fit) -> Figure:
 
 @styled
 def pair_figure(fit: Fit) -> Figure:
-    shown = overall_draws(fit, ("group", "sd"), least_mixed_person(fit))[:_MOST_PAIRED]
+    shown = overall_draws(fit, PAIRED_LEVELS, least_mixed_person(fit))[:MOST_PAIRED]
     # The divergences of people who were sampled apart are saved together, so they are not this person's.
     diverged = fit.tree["sample_stats"]["diverging"].to_numpy().ravel() & (least_mixed_person(fit) is None)
     size, step = len(shown) - 1, max(1, diverged.size // 1000)
@@ -188,7 +200,7 @@ def pair_figure(fit: Fit) -> Figure:
 
 @styled
 def rank_figure(fit: Fit) -> Figure:
-    shown = overall_draws(fit, ("group", "sd", "effect"), least_mixed_person(fit))
+    shown = overall_draws(fit, RANKED_LEVELS, least_mixed_person(fit))
     figure, axes = panels(len(shown), height=1.9, sharex=True, sharey=True)
     for ax, (row, draws) in zip(axes, shown, strict=True):
         bins = (draws.ravel().argsort().argsort() * _RANK_BINS // draws.size).reshape(draws.shape)

@@ -11,7 +11,10 @@ from stanpsych.model.task_names import BELIEFS
 from stanpsych.report import estimate_figures as figures
 from stanpsych.report.belief_pictures import pictures_of_belief_checks, pictures_of_beliefs
 from stanpsych.report.check_pictures import check_pictures
+from stanpsych.report.estimate_figures import MOST_PAIRED, PAIRED_LEVELS, RANKED_LEVELS
 from stanpsych.report.style import Picture
+
+_IN_SUMMARY, _IN_TREE = "summary.csv has all", "ArviZ can draw any from posterior.nc"
 
 TASK_PICTURES: dict[str, Callable[[Any, Checks], list[Picture]]] = {BELIEFS: pictures_of_belief_checks}
 TASK_ESTIMATE_PICTURES: dict[str, Callable[[Fit], list[Picture]]] = {BELIEFS: pictures_of_beliefs}
@@ -26,13 +29,13 @@ def pictures_of_estimates(fit: Fit, alone: Fit | None = None) -> list[Picture]:
     typical = " These are the median person's values." if fit.record.facts.get("pooling") == "partial" else ""
     offered = [
         (
-            figures.overall_draws(fit),
+            overall := figures.overall_draws(fit),
             Picture(
                 name="posterior",
                 title="Posterior distributions",
                 caption=f"The line is the mode and the shaded part the central 95% interval, as titled.{typical}",
                 draw=partial(figures.posterior_figure, fit),
-            ),
+            ).of_some(len(overall), figures.overall_count(fit), "estimates", _IN_SUMMARY),
         ),
         (
             "effect" in levels,
@@ -59,7 +62,7 @@ def pictures_of_estimates(fit: Fit, alone: Fit | None = None) -> list[Picture]:
                 title="Each person's estimates",
                 caption="Medians and 95% intervals." + " The dashed line is the median person." * bool(typical),
                 draw=partial(figures.participant_figure, fit),
-            ),
+            ).of_some(figures.MOST_PANELS, len(figures.people_of(fit)), "parameters", _IN_SUMMARY),
         ),
         (
             alone,
@@ -93,4 +96,10 @@ def pictures_of_sampling(fit: Fit) -> list[Picture]:
         draw=partial(figures.pair_figure, fit),
         in_report=not fit.converged,
     )
-    return [ranks, pairs][: len(figures.overall_draws(fit, ("group", "sd"), person))]
+    ranked, paired = (len(figures.overall_draws(fit, levels, person)) for levels in (RANKED_LEVELS, PAIRED_LEVELS))
+    return [
+        ranks.of_some(ranked, figures.overall_count(fit, RANKED_LEVELS, person), "estimates", _IN_TREE),
+        pairs.of_some(
+            min(paired, MOST_PAIRED), figures.overall_count(fit, PAIRED_LEVELS, person), "estimates", _IN_TREE
+        ),
+    ][:paired]

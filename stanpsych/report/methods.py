@@ -95,7 +95,8 @@ def _model(design: Design, people: int) -> list[str]:
     if specification.has_guessers:
         sentences.append("A latent subgroup of participants only guessed.")
     if design.deadline is not None:
-        sentences.append(f"Missing responses and those beyond {design.deadline:g} were treated as censored.")
+        limit = "their trial's deadline" if isinstance(design.deadline, str) else f"{design.deadline:g}"
+        sentences.append(f"Missing responses and those beyond {limit} were treated as censored.")
     if design.window is not None:
         sentences.append("The likelihood was truncated to the window from {:g} to {:g}.".format(*design.window))
     if scaled := [f"{name} by {scale:g}" for name, scale in specification.scales.items() if scale != 1]:
@@ -104,7 +105,7 @@ def _model(design: Design, people: int) -> list[str]:
     spreads: dict[str, list[str]] = {}
     for name, formula in design.formulas.items():
         if formula.fixed:
-            priors.append(f"effects on {name} ~ normal(0, {design.effect_sd(name):.3g})")
+            priors.append(f"effects on {name} ~ normal(0, {design.effect_sds[name]:.3g})")
     for slot in design.slots:
         prior = f"{sd_prior_text(slot.prior)} on the {specification.parameters[slot.parameter].link.kind} scale"
         spreads.setdefault(prior, []).append(slot.parameter + "'s other terms" * slot.prior_name.endswith("_term_sd"))
@@ -112,7 +113,7 @@ def _model(design: Design, people: int) -> list[str]:
         f"standard deviations of {', '.join(dict.fromkeys(names))} ~ {prior}" for prior, names in spreads.items()
     ]
     if any(group.correlations for group in design.groups):
-        priors.append("correlations ~ LKJ(2)")
+        priors.append(f"correlations ~ LKJ({design.correlation_shape:g})")
     return [*sentences, f"The priors were: {'; '.join(priors)}."]
 
 

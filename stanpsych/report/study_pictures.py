@@ -25,7 +25,7 @@ def recovery_pictures(quantities: Sequence[Quantity], confusion: pd.DataFrame | 
             title=f"Estimates against true values: {model}",
             caption="Posterior means, with 95% intervals where they are few. Diamonds are fits that did not converge.",
             draw=partial(_recovery, [one for one in quantities if one[0][0] == model][:_MOST_PANELS]),
-        )
+        ).of_some(_MOST_PANELS, sum(keys[0] == model for keys, _ in quantities), "quantities", "recovery.csv has all")
         for number, model in enumerate(models, start=1)
     ]
     if confusion is not None:
@@ -72,7 +72,7 @@ def calibration_picture(levels: pd.DataFrame, band: Sequence[np.ndarray]) -> Pic
         caption="Each ECDF less the uniform one. A calibrated model stays in the band. A hump means that estimates are "
         "too high, a dip too low, and a wave that intervals are too narrow or too wide.",
         draw=partial(_calibration, levels.iloc[:, :_MOST_PANELS], band),
-    )
+    ).of_some(_MOST_PANELS, levels.shape[1], "quantities", "calibration.csv has all")
 
 
 @styled

@@ -4,7 +4,7 @@ import functools
 import math
 import textwrap
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,20 @@ class Picture:
     caption: str
     draw: Callable[[], Figure]
     in_report: bool = True
+
+    def of_some(self, shown: int, total: int, what: str, rest: str) -> "Picture":
+        """If it has no room for them all, both its caption and the figure itself say so, and where the `rest` are."""
+        if shown >= total:
+            return self
+        words = f"This shows {shown:,} of {total:,} {what}; {rest}."
+
+        @styled
+        def draw() -> Figure:
+            figure = self.draw()
+            figure.supxlabel(f"{figure.get_supxlabel()}\n({words})".strip(), fontsize="medium")
+            return figure
+
+        return replace(self, caption=f"{self.caption} {words}", draw=draw)
 
 
 def styled[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:

@@ -93,7 +93,9 @@ def group_check_table(checks: Checks) -> Table:
         "p": rows["p_value"].map("{:.3f}".format),
         "": rows["flagged"].map({True: "flagged", False: ""}),
     }
-    return _table("Every check of the data as a whole", pd.DataFrame(cells), 1, "checks.csv", rows["flagged"])
+    return _table(
+        "Every check of the data as a whole and of its cells", pd.DataFrame(cells), 1, "checks.csv", rows["flagged"]
+    )
 
 
 def people_table(checks: Checks) -> Table:
@@ -127,7 +129,7 @@ def prior_table(problem: Problem) -> Table:
                 own = (sd_prior_text(slot.prior) for slot in problem.design.slots if slot.parameter == name)
                 row["Prior of sds"] = "; other terms: ".join(dict.fromkeys(own))
             if formula.fixed:
-                row["Prior of effects"] = f"normal(0, {problem.design.effect_sd(name):.3g})"
+                row["Prior of effects"] = f"normal(0, {problem.design.effect_sds[name]:.3g})"
         rows.append(row)
     return _table("Priors", pd.DataFrame(rows).fillna(""), 5, "run.json")
 

@@ -65,6 +65,8 @@ class Chains:
         self.metric: np.ndarray | None = None
         self.step_size = 1.0
         self.gradient_count = 0
+        self.restarts = 0
+        """How often warm-up took a chain away from a place with no mass."""
         self.width = 1
         """How many values a chain writes in each iteration."""
 
@@ -92,9 +94,9 @@ class Chains:
         self.step_size = float(np.exp(np.median(np.log(stretch.draws["stepsize__"][:, -1]))))
         return stretch
 
-    def draw(self, iterations: int) -> Stretch:
+    def draw(self, iterations: int, *, geometry: bool = False) -> Stretch:
         settings = {"iter_warmup": 0, "iter_sampling": iterations, "adapt_engaged": False}
-        return self._run(iterations, False, settings | {"max_treedepth": MAX_TREE_DEPTH})
+        return self._run(iterations, geometry, settings | {"max_treedepth": MAX_TREE_DEPTH})
 
     def _run(self, iterations: int, geometry: bool, settings: dict[str, Any]) -> Stretch:
         settings = settings | {"seed": int(self.rng.integers(2**31)), "step_size": self.step_size}

@@ -58,11 +58,13 @@ def generate(
     def run(rows: np.ndarray, number: int) -> Iterator[Values]:
         folder = runner.new_folder()
         np.savetxt(folder / "in.csv", rows, fmt="%.17g", delimiter=",", header=",".join(names), comments="")
+        # Generated quantities ignore `id`, so only a seed of its own gives a piece its own random numbers.
+        own_seed = np.random.default_rng([seed, number]).integers(10**9, 2**31)
         at_draws = ("generate_quantities", f"fitted_params={folder / 'in.csv'}")
         without_parameters = ("sample", "num_warmup=0", f"num_samples={len(rows)}", "algorithm=fixed_param")
         run_binary(
             program,
-            *(f"id={number}", "random", f"seed={seed % 2**32}", "data", f"file={data_file}"),
+            *("random", f"seed={own_seed}", "data", f"file={data_file}"),
             *("output", f"file={folder / 'out.csv'}", f"sig_figs={digits}"),
             *(at_draws if len(names) > 1 else without_parameters),
             allow_exceptions=allow_failures,

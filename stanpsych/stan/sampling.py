@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stanpsych.options import SamplerOptions
-from stanpsych.stan.chains import Chains
+from stanpsych.stan.chains import MAX_TREE_DEPTH, Chains
 from stanpsych.stan.generate import Values
 from stanpsych.stan.meter import Meter
 from stanpsych.stan.warmup import Jump, Recentre, stage_lengths, warm_up
@@ -32,6 +32,11 @@ class Run:
     discarded_iterations: int
     discarded_divergences: int
     """Sampling with too many divergences, or with a chain stuck, counts as warm-up."""
+    at_tree_limit: int
+    """Iterations whose trajectories were cut short."""
+    e_bfmi: float
+    """The lowest of the chains'."""
+    restarts: int
     gradients: int
     step_size: float
     metric: str
@@ -52,6 +57,8 @@ class _Collected:
 
     def __init__(self, most: int, unreported: Collection[str] = ()) -> None:
         self.most, self.stride, self.length, self.divergences = most, 1, 0, 0
+        self.at_tree_limit = 0
+        self._energies: list[np.ndarray] = []
         self._draws: Values = {}
         self._unreported = unreported
         self.sparse: _Collected | None = None
@@ -65,12 +72,22 @@ class _Collected:
         first = -self.length % self.stride
         self.length += draws["lp__"].shape[1]
         self.divergences += int(draws["divergent__"].sum())
+        self.at_tree_limit += int((draws["treedepth__"] >= MAX_TREE_DEPTH).sum())
+        self._energies.append(draws["energy__"])
         for name, values in draws.items():
             new = values[:, first :: self.stride]
             self._draws[name] = np.concatenate([self._draws[name], new], axis=1) if name in self._draws else new
         if self._draws["lp__"].shape[1] >= 2 * self.most:
             self.stride *= 2
             self._draws = {name: values[:, ::2].copy() for name, values in self._draws.items()}
+
+    @property
+    def e_bfmi(self) -> float:
+        """From every iteration, since thinning would raise it. A program with no parameters has no energy."""
+        from arviz_stats.base import array_stats
+
+        energy = np.concatenate(self._energies, axis=1)
+        return float(np.min(array_stats.bfmi(energy))) if np.ptp(energy, axis=1).all() else np.nan
 
     @property
     def draws(self) -> Values:
@@ -133,6 +150,9 @@ def sample(
         divergences=collected.divergences,
         discarded_iterations=count * discarded_length,
         discarded_divergences=discarded_divergences,
+        at_tree_limit=collected.at_tree_limit,
+        e_bfmi=collected.e_bfmi,
+        restarts=chains.restarts,
         gradients=chains.gradient_count,
         step_size=chains.step_size,
         metric="dense" if np.ndim(chains.metric) == 2 else "diagonal",  # type: ignore[arg-type]

@@ -35,7 +35,7 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         stretch = chains.tune(length, acceptance=0.8, depth=depth)
         if not stretch.coordinates:  # a program of generated quantities alone
             return
-        sound = _sound_chains(stretch) if stage <= len(_SEARCH) else np.arange(len(chains.points))
+        sound = _sound_chains(stretch)
         settled = np.ix_(sound, np.arange(length // (2 if searching else 5), length))
         positions, gradients = _pooled(stretch.positions[settled]), _pooled(stretch.gradients[settled])
         draws = {name: values[settled] for name, values in stretch.draws.items()}
@@ -53,12 +53,10 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
             draws |= changed
         else:
             chains.metric = (diagonal_metric if searching else best_metric)(positions, gradients)
-        # A chain that was left behind takes up from an earlier point of a sound one.
-        sources = [
-            list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(len(chains.points))
-        ]
-        moments = [-1 if chain in sound else 0 for chain in range(len(sources))]
-        places = {name: values[sources, moments] for name, values in draws.items()}
+        # A chain that is still searching may be on its way to another mode, so it is left where it is.
+        last = {name: values[:, -1] for name, values in stretch.draws.items()}
+        places = last if searching else _regrouped(draws, sound, len(chains.points))
+        chains.restarts += 0 if searching else len(chains.points) - len(sound)
         chains.move_to(places | (jump(chains.runner, chains.data, places, chains.rng) if jump and stage else {}))
     stretch = chains.tune(for_metric, acceptance=acceptance, depth=7)
     positions, gradients = _pooled(stretch.positions), _pooled(stretch.gradients)
@@ -72,8 +70,24 @@ def _pooled(values: np.ndarray) -> np.ndarray:
     return values.reshape(-1, values.shape[-1])
 
 
+def _regrouped(draws: Values, sound: np.ndarray, count: int) -> Values:
+    """From the sound chains' draws: each goes on from its last, and any other takes up from an earlier one."""
+    sources = [list(sound).index(chain) if chain in sound else chain % len(sound) for chain in range(count)]
+    moments = [-1 if chain in sound else 0 for chain in range(count)]
+    return {name: values[sources, moments] for name, values in draws.items()}
+
+
 def _sound_chains(stretch: Stretch) -> np.ndarray:
-    """All but those whose density is so far below the best that they are stuck where there is no mass."""
-    density = stretch.draws["lp__"]
-    recent = density[:, density.shape[1] // 2 :].mean(axis=1)
-    return np.flatnonzero(recent > recent.max() - 6 - 3 * np.sqrt(len(stretch.coordinates)))
+    """All but those that are stuck where there is next to no mass. A low density is not enough, if it is wide."""
+    recent = slice(stretch.positions.shape[1] // 2, None)
+    density = stretch.draws["lp__"][:, recent].mean(axis=1)
+    log_volume = np.array(
+        [
+            np.log(diagonal_metric(positions, gradients)).sum() / 2 if np.ptp(positions, axis=0).any() else np.nan
+            for positions, gradients in zip(stretch.positions[:, recent], stretch.gradients[:, recent], strict=True)
+        ]
+    )
+    # A diagonal misses up to half of what correlations take from a volume, so the room counts twice.
+    room = 2 * np.fmax(log_volume[:, None] - log_volume, 0)
+    shortfall = (density - density[:, None] - room).max(axis=1)
+    return np.flatnonzero(shortfall < 6 + 3 * np.sqrt(len(stretch.coordinates)))

@@ -83,6 +83,8 @@ def read_design(
 def read_design_for(
     fitted: TrialProblem, design: DataLike, options: ReadOptions, schedule: ScheduleLike | None
 ) -> pd.DataFrame:
+    if isinstance(fitted.design.deadline, str):
+        options = options.model_copy(update={"deadline": fitted.design.deadline})
     trials = read_design(fitted.design.model, design, options, schedule, fitted.design.predictors)
     if trials.options != fitted.design.options:
         raise InputError(f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}.")

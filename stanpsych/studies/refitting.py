@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.comparability import difference
-from stanpsych.analysis.loo import leave_one_out
-from stanpsych.analysis.pointwise import pointwise_terms
+from stanpsych.analysis.comparison import left_out_observations
 from stanpsych.errors import InputError
 from stanpsych.fitting.posing import pose
 from stanpsych.fitting.problem import Problem
@@ -45,9 +44,7 @@ class Refit:
             "divergences": diagnostics.divergences,
         }
         if scorer:
-            terms = leave_one_out(
-                pointwise_terms(self.fit.problem, scorer, self.fit.coefficients()), scorer.new_folder()
-            )
+            terms = left_out_observations(self.fit, scorer)
             row |= {"elpd": terms["elpd"].sum(), "high_pareto_k": terms["unreliable"].sum()}
         return pd.DataFrame([row])
 
@@ -94,9 +91,9 @@ def _held_scale(model: Model, options: StudyOptions) -> dict[str, float]:
 
 
 def _fit_settings(subject: Subject, options: StudyOptions) -> dict[str, Any]:
-    source = subject.record.options if isinstance(subject, Fit) else options
+    source = subject.repeating_options if isinstance(subject, Fit) else options
     settings = source.changes(ModelOptions, SamplerOptions) | options.changes(SamplerOptions)
-    settings |= {"deadline": source.deadline, "window": source.window}
+    settings |= {"deadline": source.deadline, "window": source.window, "by_design": source.by_design}
     if isinstance(subject, Fit):
         return settings | {"contaminant_scale": subject.record.facts["contaminant_scale"]}
     return settings | _held_scale(subject, options)

@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +44,9 @@ class Filter:
         self.compared: set[str] = set()
         """The columns whose values it has looked at."""
         self._cells = cells
+        self._unknown: Collection[str] = ()
+        self._columns_in: dict[ast.expr, set[str]] = {}
+        self._testing: set[str] = set()
         self._quoted: dict[str, str] = {}
         try:
             self._tree = ast.parse(_TOKEN.sub(self._translate, expression).strip(), mode="eval").body
@@ -54,10 +57,17 @@ class Filter:
         constants = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant))
         self._texts = {tidy(value) for value in constants if isinstance(value, str)}
 
-    def holds(self, rows: Mask) -> Mask:
+    @property
+    def columns(self) -> set[str]:
+        """Those that it has tested in any way."""
+        return set().union(*self._columns_in.values())
+
+    def holds(self, rows: Mask, unknown: Collection[str] = (), *, otherwise: bool = True) -> Mask:
+        """Tests of the `unknown` columns go whichever way makes the whole come out as `otherwise`."""
+        self._unknown = unknown
         try:
             with np.errstate(all="ignore"):
-                return self._truth(self._tree, rows) & rows
+                return self._truth(self._tree, rows, otherwise) & rows
         except (RecursionError, OverflowError):
             raise self._error("this is too long.") from None
 
@@ -71,19 +81,26 @@ class Filter:
     def _error(self, problem: str) -> InputError:
         return InputError(f"{self.title}: {problem}")
 
-    def _truth(self, node: ast.expr, rows: Mask) -> Mask:
+    def _truth(self, node: ast.expr, rows: Mask, otherwise: bool) -> Mask:
         match node:
             case ast.BoolOp(op=ast.And(), values=parts):
                 for part in parts:
-                    rows = rows & self._truth(part, rows)
+                    rows = rows & self._truth(part, rows, otherwise)
                 return rows
             case ast.BoolOp(values=parts):
                 undecided = rows
                 for part in parts:
-                    undecided = undecided & ~self._truth(part, undecided)
+                    undecided = undecided & ~self._truth(part, undecided, otherwise)
                 return ~undecided
             case ast.UnaryOp(op=ast.Not(), operand=part):
-                return ~self._truth(part, rows)
+                return ~self._truth(part, rows, not otherwise)
+        if not self._columns_in.get(node, set()).isdisjoint(self._unknown):
+            return np.full(len(rows), otherwise)
+        self._testing = self._columns_in.setdefault(node, set())
+        return self._test(node, rows)
+
+    def _test(self, node: ast.expr, rows: Mask) -> Mask:
+        match node:
             case ast.Compare(left=left, ops=tests, comparators=rights):
                 for test, right in zip(tests, rights, strict=True):
                     rows = rows & self._compare(self._value(left, rows), test, self._value(right, rows), rows)
@@ -111,7 +128,8 @@ class Filter:
         name = ast.unparse(node)
         if not re.fullmatch(r"[\w.]+", name):
             raise self._error(f"'{name}' is not a column. {_ALLOWED}")
-        return self._cells.resolve(self._quoted.get(name, name), self.title)
+        self._testing.add(column := self._cells.resolve(self._quoted.get(name, name), self.title))
+        return column
 
     def _value(self, node: ast.expr, rows: Mask) -> _Value:
         match node:

@@ -23,7 +23,7 @@ def whole_if_possible(values: Floats) -> Any:
     return whole if np.array_equal(whole, values) else values
 
 
-def _typed(cells: Cells, name: str, order: Rows) -> Any:
+def typed(cells: Cells, name: str, order: Rows) -> Any:
     column = cells.columns[name]
     # One word settles it, and spares parsing a million time stamps.
     if isinstance(column, Labels) and any(map(_is_word, column[order][:100].used())):
@@ -61,9 +61,9 @@ def other_columns(
         if name not in names and (name not in sources.values() or name in sources):
             # Renamed, so that it cannot be mistaken for the model's column when the table is read again.
             rival = key(name) in taken and name not in sources
-            columns[unused_name(name, list(cells.columns)) if rival else name] = _typed(cells, name, order)
+            columns[unused_name(name, list(cells.columns)) if rival else name] = typed(cells, name, order)
     for predictor, name in sources.items():
-        values = columns[predictor] = table[name] if name in table else _typed(cells, name, order)
+        values = columns[predictor] = table[name] if name in table else typed(cells, name, order)
         if name not in table:
             notes += _check_predictor(cells, name, kept, numeric=isinstance(values, np.ndarray))
     return columns, notes

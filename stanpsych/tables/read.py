@@ -1,5 +1,6 @@
 """From a user's files to a model's trials."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.model.file import LIST, Model
+from stanpsych.model.file import LIST, RESERVED_COLUMNS, Model
 from stanpsych.model.interface import ordered_response
 from stanpsych.options import ReadOptions, flag
 from stanpsych.tables import quantities
@@ -16,12 +17,13 @@ from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
 from stanpsych.tables.features import read_features
 from stanpsych.tables.files import DataLike, read_cells
+from stanpsych.tables.filtering import Filters
 from stanpsych.tables.labels import Floats, Integers, Mask, pick
 from stanpsych.tables.lists import read_lists
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
 from stanpsych.tables.people import identify, runs, trial_order
-from stanpsych.tables.selection import Selection, apply_filter, not_trials, read_flags, unanswered
+from stanpsych.tables.selection import Selection, not_trials, read_flags, unanswered
 from stanpsych.tables.stimulus import STIMULUS, read_with_stimulus, takes_stimulus, without_stimulus
 from stanpsych.tables.trials import Reading, Trials
 from stanpsych.tables.wide import read_wide
@@ -64,12 +66,11 @@ def read_trials(
     missed = unanswered(model, cells, answers, options.missing)
     selection.leave_out(not_trials(cells, missed), "not trials (instructions, pauses and the like)")
     trials = selection.kept
-    if options.drop:
-        dropped, remarks = apply_filter(model, cells, "drop", options.drop, selection.kept)
-        selection.leave_out(dropped, "removed by --drop")
-        notes += remarks
+    filters = Filters(model, cells, options, answers, trials, missed)
+    filters.check()
+    selection.leave_out(filters.dropped, "removed by --drop")
     present = selection.kept
-    scored = _filter(model, cells, options, run, selection, notes)
+    scored = _filter(model, cells, filters.selected, run, selection)
     censored = missed & (options.deadline is not None)
     if "censored" in cells and answers and limited:
         censored |= read_flags(cells, "censored", selection.kept & ~missed)
@@ -86,8 +87,10 @@ def read_trials(
     if stray:
         cells = without_stimulus(cells, predictors, notes)
     censoring = bool(answers and limited) and (options.deadline is not None or "censored" in cells)
+    timeouts = _timeouts(model, values, selection.kept & ~censored, filters.missed_trials() & ~selection.kept)
+    deadline = _deadline(model, cells, options, selection.kept)
     if answers and limited and (censoring or options.window):
-        censored = _limit(model, cells, options, limited, values, censored, selection)
+        censored = _limit(model, cells, options.window, deadline, limited, values, censored, selection)
     for name in values:
         known = selection.kept & ~censored if name in answers else selection.kept
         quantities.check_bounds(cells, name, model.columns()[name], values, known)
@@ -117,6 +120,8 @@ def read_trials(
     if censoring:
         table["censored"] = censored[order]
         notes.append(f"{table['censored'].sum():,} trials with no response by the deadline are censored.")
+    if isinstance(deadline, np.ndarray):
+        table[str(options.deadline)] = deadline[order]
     others, other_notes = other_columns(cells, wanted, predictors, table, selection.kept, order)
     reading = Reading(
         files=cells.files,
@@ -125,7 +130,13 @@ def read_trials(
         notes=list(dict.fromkeys(filter(None, [*notes, *other_notes]))),
         left_out=selection.left_out,
     )
-    return Trials(table=pd.DataFrame(table | others, copy=False), options=option_names, reading=reading)
+    return Trials(
+        table=pd.DataFrame(table | others, copy=False),
+        options=option_names,
+        reading=reading,
+        timeouts=dict(Counter(cells.labels("participant")[timeouts].to_array())),
+        filter_removes_timeouts=bool((timeouts & ~filters.selected).any()),
+    )
 
 
 def _renamed(cells: Cells) -> list[str]:
@@ -143,8 +154,8 @@ def _limited_response(model: Model, options: ReadOptions) -> str | None:
     name = ordered_response(model)
     if name is None and (options.deadline or options.window):
         raise InputError(f"--deadline and --window need a response time or another amount, which {model.name} lacks.")
-    if options.deadline and options.window and not options.window[0] < options.deadline <= options.window[1]:
-        raise InputError("--deadline must lie inside --window.")
+    if options.missing_at_random and options.deadline:
+        raise InputError("--deadline takes missing responses as timeouts, and --missing-at-random does not. Give one.")
     return name
 
 
@@ -152,14 +163,9 @@ def _unscored_runs(run: Integers, scored: Mask) -> Mask:
     return np.asarray(np.bincount(run, scored) == 0).take(run)
 
 
-def _filter(
-    model: Model, cells: Cells, options: ReadOptions, run: Integers, selection: Selection, notes: list[str]
-) -> Mask:
-    """Apply --where, and return the rows that count."""
-    scored = selection.kept
-    if options.where:
-        scored, remarks = apply_filter(model, cells, "where", options.where, selection.kept)
-        notes += remarks
+def _filter(model: Model, cells: Cells, scored: Mask, run: Integers, selection: Selection) -> Mask:
+    """Leave out what --where did not select, and return the rows that count."""
+    if not scored[selection.kept].all():
         # A learner needs the whole of any session that it is scored on.
         removed = _unscored_runs(run, scored) if model.kind == "learner" else ~scored
         selection.leave_out(removed, "not selected by --where")
@@ -224,10 +230,36 @@ def _model_values(
     return values | choices, names, stray
 
 
+def _timeouts(model: Model, values: dict[str, Any], answered: Mask, left_out: Mask) -> Mask:
+    """A trial that lacks only its choice, and was quicker than some response, did not run out of time."""
+    times = values.get(model.response("response_time") or "")
+    if times is None:
+        return np.zeros_like(left_out)
+    return np.asarray(left_out & ~((times > 0) & (times < times[answered].max(initial=0))))
+
+
+def _deadline(model: Model, cells: Cells, options: ReadOptions, rows: Mask) -> float | Floats | None:
+    """A column of deadlines is read as the response is, so it may be in milliseconds."""
+    deadline: float | Floats | None
+    if not isinstance(options.deadline, str):
+        deadline = options.deadline
+    elif (name := cells.resolve(options.deadline, "--deadline")) in (*RESERVED_COLUMNS, *model.columns()):
+        raise InputError(f"--deadline needs a column of its own, and '{options.deadline}' is the model's '{name}'.")
+    elif model.response("response_time"):
+        deadline = quantities.read_times(cells, name, rows, options.time_unit, cells.labels("participant").codes)[0]
+    else:
+        deadline = cells.numbers(name, rows)
+    low, high = options.window or (-np.inf, np.inf)
+    if deadline is not None and (rows & ((deadline <= low) | (deadline > high))).any():
+        raise InputError("--deadline must lie inside --window.")
+    return deadline
+
+
 def _limit(
     model: Model,
     cells: Cells,
-    options: ReadOptions,
+    window: tuple[float, float] | None,
+    deadline: float | Floats | None,
     name: str,
     values: dict[str, Any],
     censored: Mask,
@@ -235,9 +267,9 @@ def _limit(
 ) -> Mask:
     """Apply the deadline and the window, and return the censored rows."""
     response: Floats = values[name]
-    if options.deadline is not None:
-        censored = censored | (response > options.deadline)
-        values[name] = np.where(censored, options.deadline, response)
+    if deadline is not None:
+        censored = censored | (response > deadline)
+        values[name] = np.where(censored, deadline, response)
     elif censored.any():
         problem = (
             f"this trial is censored, but its '{name}' is not the deadline. "
@@ -246,7 +278,7 @@ def _limit(
         cells.refuse("censored", censored & (response != response[selection.kept].max()), problem, selection.kept)
     if choice := model.response("choice"):
         values[choice] = np.where(censored, 1, values[choice])
-    if options.window:
-        low, high = options.window
+    if window:
+        low, high = window
         selection.leave_out(~censored & ((response < low) | (response > high)), "outside --window")
     return censored

@@ -9,7 +9,6 @@ from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE
-from stanpsych.tables.filters import Filter
 from stanpsych.tables.labels import Mask, loosely, tidy
 from stanpsych.tables.numerals import TRUTH, readings
 
@@ -82,22 +81,6 @@ def not_trials(cells: Cells, missed: Mask) -> Mask:
         plugins = cells.labels("trial_type").codes
         other |= ~np.isin(plugins, plugins[~missed])
     return other & missed
-
-
-def apply_filter(model: Model, cells: Cells, option: str, expression: str, rows: Mask) -> tuple[Mask, list[str]]:
-    """Where the expression holds, and notes."""
-    test = Filter(option, expression, cells)
-    holds, notes = test.holds(rows), []
-    for name, column in model.columns("response").items():
-        if name in test.compared and not column.discrete:
-            raise InputError(
-                f"{test.title} selects on the response '{name}', which would bias the fit. "
-                "Use --window LOW,HIGH, which corrects the likelihood for the cut, "
-                "or --missing for a code that means no response."
-            )
-        if name in test.compared:
-            notes.append(f"--{option} selects on the response '{name}', and the likelihood does not allow for that.")
-    return holds, notes
 
 
 def read_flags(cells: Cells, name: str, rows: Mask) -> Mask:

@@ -44,6 +44,9 @@ class Trials:
     options: tuple[str, ...] = ()
     """What choices 1, 2, ... were called. All of a model's choice columns share them."""
     reading: Reading = field(default_factory=Reading)
+    timeouts: dict[str, int] = field(default_factory=dict)
+    """By person, the trials with no response that were left out and may have run into a deadline."""
+    filter_removes_timeouts: bool = False
 
     @property
     def participants(self) -> list[str]:

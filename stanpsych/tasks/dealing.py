@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.model.file import Model
+from stanpsych.model.file import RESERVED_COLUMNS, Model
 from stanpsych.model.task_names import GAMBLING
+from stanpsych.tables.functions_of import is_constant_within
+from stanpsych.tables.hindsight import Answers
 from stanpsych.tables.other_columns import whole_if_possible
+from stanpsych.tasks.cues import payoffs_depend_on
 from stanpsych.tasks.drift import payoffs_drift
 from stanpsych.tasks.schedule_files import BUILT_IN, read_schedule
 from stanpsych.tasks.schedules import Schedule, ScheduleLike
 
-_RANDOM_DEALS = 200
+_RANDOM_DEALS, _MOST_CUES = 200, 12
 _RESAMPLED = "each option's observed outcomes, resampled"
 _OWN = "each trial's observed outcome, whatever the choice"
 
@@ -56,6 +59,7 @@ def deal(
     `session` numbers each trial's session from 0.
     """
     sessions, length = session.max() + 1, int(np.bincount(session).max())
+    _refuse_cues(model, table, session, resampling=schedule is None)
     chosen = (
         [read_schedule(schedule, model, options)] * sessions
         if schedule is not None
@@ -86,6 +90,33 @@ def deal(
     )
 
 
+def _refuse_cues(model: Model, table: pd.DataFrame, session: np.ndarray, *, resampling: bool) -> None:
+    """Dealt payoffs depend on the option and its position alone. Where the real ones did not, the task would differ."""
+    response, givens = str(model.response("choice")), model.columns("given")
+    payoffs = [name for name, column in model.columns("outcome").items() if column.type != "choice"]
+    if not payoffs or not all(name in table for name in (response, *payoffs)):
+        return
+    answers, piles = Answers.of(model, table, ()), [session, table[response].to_numpy()]
+    others = table.columns.difference([*RESERVED_COLUMNS, *model.columns("response", "outcome")])
+    for name in (name for name in others if name in givens or (resampling and model.header.task != GAMBLING)):
+        cue = table[name]
+        if cue.nunique() > _MOST_CUES and (name not in givens or not pd.api.types.is_numeric_dtype(cue)):
+            continue
+        levels = (cue if cue.nunique() <= _MOST_CUES else pd.qcut(cue, 3, labels=False, duplicates="drop")).to_numpy()
+        # What comes in blocks or follows the trial number is a matter of drift, or of the schedule.
+        if name not in givens and (answers.comes_in_blocks(levels) or answers.hindsight(name)):
+            continue
+        if not resampling and "trial" in table and is_constant_within(levels, [table["trial"].to_numpy()]):
+            continue
+        # Few trials may hide what a cue does, and resampling must not guess.
+        told = resampling and name in givens and givens[name].discrete and not is_constant_within(levels, [session])
+        if told or payoffs_depend_on(levels, table[payoffs], piles):
+            raise InputError(
+                f"The payoffs {'may ' * told}depend on '{name}' as well as on the choice. Simulated ones cannot, "
+                "so the model would play another task." + " If they do not, give --schedule FILE." * told
+            )
+
+
 def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tuple[str, ...]) -> list[Schedule]:
     response, columns = str(model.response("choice")), model.columns("outcome")
     rows = list(pd.Series(session).groupby(session).indices.values())
@@ -114,16 +145,17 @@ def _infer(model: Model, table: pd.DataFrame, session: np.ndarray, options: tupl
         pool = own | ~np.isin(choices, choices[own])
         return _schedule(_RESAMPLED, options, outcomes[pool], choices[pool] - 1, np.zeros(pool.sum(), int))
 
-    # A deck is the same for everybody, but in other tasks the good option is often counterbalanced.
-    if model.header.task != GAMBLING:
-        if payoffs_drift(outcomes, session, choices):
-            raise InputError(
-                "The payoffs change over trials, as in a reversal, so resampling them would give another task: "
-                "give --schedule FILE."
-            )
-        return [resampled(session == number) for number in range(len(rows))]
-    shared = resampled(unknown)
-    return [one or shared for one in found]
+    if payoffs_drift(outcomes[unknown], session[unknown], choices[unknown]):
+        raise InputError(
+            "The payoffs change over trials, as in a reversal, so resampling them would give another task: "
+            "give --schedule FILE."
+        )
+    # Decks are mostly the same for everybody, but in other tasks the good option is often counterbalanced.
+    alike = model.header.task == GAMBLING and not payoffs_depend_on(
+        session[unknown], outcomes[unknown], [choices[unknown]]
+    )
+    shared = resampled(unknown) if alike else None
+    return [one or shared or resampled(session == number) for number, one in enumerate(found)]
 
 
 def _fixed_sequence(outcomes: pd.DataFrame, options: tuple[str, ...]) -> Schedule:

@@ -10,10 +10,11 @@ from stanpsych.errors import InputError, suggest
 from stanpsych.model.file import Model
 from stanpsych.options import ReadOptions
 from stanpsych.paths import DATA
-from stanpsych.tables.aliases import BY_TYPE
+from stanpsych.tables.aliases import BY_TYPE, is_named_as
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import read_choices
 from stanpsych.tables.files import read_cells
+from stanpsych.tables.functions_of import is_constant_within
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.payoffs import net_parts
 from stanpsych.tables.quantities import read_losses
@@ -39,6 +40,7 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
         raise InputError(f"{cells.title} gives no payoff for option {options[number]}.")
     counter = next((column for column in ("card", "trial") if column in cells), None)
     position = cells.numbers(counter) - 1 if counter else np.zeros(len(cells))
+    _refuse_other_keys(cells, model, [option, position])
     weight = cells.numbers("probability") if "probability" in cells else np.ones(len(cells))
     if counter:
         cells.refuse(counter, (position < 0) | (position % 1 != 0), "{} is not a whole number from 1.")
@@ -74,6 +76,18 @@ def read_schedule(schedule: ScheduleLike, model: Model, options: tuple[str, ...]
         by_trial=counter == "trial",
         parts=next(filter(None, (_parts(cells, model, name) for name in model.columns("outcome"))), {}),
     )
+
+
+def _refuse_other_keys(cells: Cells, model: Model, slot: list[np.ndarray]) -> None:
+    """Rows that another column tells apart would be taken for chance alternatives."""
+    known = {column.name for column in _wanted(model)}
+    for name in cells.columns:
+        is_payoff = any(is_named_as(name, kind) for kind in ("win", "loss", "net"))
+        if name not in known and not is_payoff and not is_constant_within(cells.labels(name).codes, slot):
+            raise InputError(
+                f"{cells.title}: an option's payoffs differ by '{name}', but a schedule's can depend only on the card "
+                "or the trial. If the column is just a label, remove it."
+            )
 
 
 def _wanted(model: Model) -> list[Wanted]:

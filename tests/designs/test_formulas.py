@@ -8,11 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from simulators import ev_session, wald_people
 
 import stanpsych
-from stanpsych.analysis.effects import savage_dickey
 from stanpsych.design.coding import design_matrix, named_effects
 from stanpsych.fitting.posing import pose
 from stanpsych.options import ProblemOptions
@@ -52,16 +50,72 @@ def design_of(data, formula, model="shifted-wald", **options):
 @pytest.mark.parametrize(
     ("given", "expanded"),
     [
-        ("v ~ condition", "v ~ 1 + condition + (1 | participant)"),
-        ("v ~ condition + (0 | participant)", "v ~ 1 + condition"),
-        ("v ~ 0 + frequency:condition", "v ~ 1 + frequency + condition + frequency:condition + (1 | participant)"),
+        ("v ~ condition", "v ~ 1 + condition + (1 + condition | participant)"),
+        ("v ~ condition + (1 | participant)", "v ~ 1 + condition + (1 | participant)"),
+        ("v ~ condition + (0 | participant)", "v ~ 1 + condition + (0 | participant)"),
+        ("v ~ group * length", "v ~ 1 + group + length + group:length + (1 + length | participant)"),
+        ("v ~ frequency + (1 | stimulus)", "v ~ 1 + frequency + (1 + frequency | participant) + (1 | stimulus)"),
+        (
+            "v ~ condition + (1 | participant:condition)",
+            "v ~ 1 + condition + (1 | participant) + (1 | participant:condition)",
+        ),
+        (
+            "v ~ 0 + frequency:condition",
+            "v ~ 1 + frequency + condition + frequency:condition"
+            " + (1 + frequency + condition + frequency:condition || participant)",
+        ),
+        ("v ~ C(stimulus)", "v ~ 1 + C(stimulus) + (1 | participant) + (1 | participant:stimulus)"),
+        ("v ~ group * condition - condition:group", "v ~ 1 + group + condition + (1 + condition | participant)"),
+        (
+            "v ~ (group + age + school)^2 - age:school",
+            "v ~ 1 + group + age + school + group:age + group:school + (1 | participant)",
+        ),
+        ("v ~ group / age", "v ~ 1 + group + age + group:age + (1 | participant)"),
+        (
+            "v ~ (1 | participant) + (0 + length | participant)",
+            "v ~ 1 + (1 | participant) + (0 + length | participant)",
+        ),
         ("v ~ (condition | participant) + (1 | stimulus)", "v ~ 1 + (1 + condition | participant) + (1 | stimulus)"),
         ("v ~ (1 | school / participant)", "v ~ 1 + (1 | participant) + (1 | school)"),
         ("v ~ log(age)", "v ~ 1 + log(age) + (1 | participant)"),
     ],
 )
 def test_the_expanded_formula_is_printed(times, given, expanded):
-    assert expanded in design_of(times, given).describe()
+    design = design_of(times, given)
+    assert expanded in design.describe()
+    assert design_of(times, expanded).groups == design.groups
+
+
+def test_added_slopes_are_announced(times):
+    assert any("slopes by person were added to v" in line for line in design_of(times, "v ~ condition").describe())
+    assert not any("slopes" in line for line in design_of(times, "v ~ group").describe())
+
+
+@pytest.mark.parametrize(
+    ("varying", "correlated"),
+    [
+        ("(length + condition | participant)", [range(3)]),
+        ("(length + condition || participant)", []),
+        ("(1 | participant) + (0 + length | participant)", []),
+        ("(condition | participant) + (0 + length + square(length) | participant)", [range(2), range(2, 4)]),
+    ],
+)
+def test_only_the_terms_in_one_bracket_are_correlated(times, varying, correlated):
+    assert list(design_of(times, f"v ~ {varying}").groups[0].correlations.values()) == correlated
+
+
+@pytest.mark.parametrize("levels", [(2, 2, 2, 2), (3, 4, 5), (2, 12), (3, 3, 3, 2)])
+def test_slopes_of_large_designs_stay_affordable_and_let_every_cell_vary(levels):
+    names = [f"f{at}" for at in range(len(levels))]
+    cells = pd.DataFrame(itertools.product(range(3), *map(range, levels)), columns=["participant", *names])
+    table = cells.astype(str).map("x{}".format).assign(rt=0.5)
+    design = design_of(table, [f"{name} ~ {' * '.join(names)}" for name in ("v", "a")])
+    assert max(group.width for group in design.groups) <= 20
+    own, columns = table[table["participant"] == "x0"], []
+    for group, terms in design.formulas["v"].varying.items():
+        members = pd.get_dummies(own.groupby(list(group)).ngroup()).to_numpy(float)
+        columns += [members * column[:, None] for column in design_matrix(terms, design.codings, own).T]
+    assert np.linalg.matrix_rank(np.hstack(columns)) == np.prod(levels)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +133,24 @@ def test_the_expanded_formula_is_printed(times, given, expanded):
         ("v ~ log(group)", "needs numbers"),
         ("v ~ log(school)", "not finite"),
         ("v ~ eval(same)", "A function takes one column"),
-        ("v ~ (condition || participant)", "not supported"),
+        ("v ~ (0 + condition | participant)", "Write (1 + condition | participant)"),
+        ("v ~ (condition - 1 | participant)", "Write (1 + condition | participant)"),
+        ("v ~ (0 + length | participant)", "has length without 1"),
+        ("v ~ (1 | participant) + (length | participant)", "share a term"),
+        ("v ~ length + length**2", "length + square(length)"),
+        ("v ~ length^2", "length + square(length)"),
+        ("v ~ length:length", "length + square(length)"),
+        ("v ~ I(length^2)", "square(x)"),
+        ("v ~ 0 + length", "no intercept"),
+        ("v ~ length:age", "depends on where length is zero"),
+        ("v ~ length + length:group", "depends on where length is zero"),
+        ("v ~ condition frequency", "from 'frequency' on"),
+        ("v ~ condition + 1 | participant", "put brackets around"),
+        ("v ~ (1 | school + stimulus)", "one group after each"),
+        ("v ~ condition - (1 | participant)", "can only add"),
+        ("v ~ frequency[low]", "not a column"),
+        ("v ~ frequency %in% group", "a / b"),
+        ("v + a ~ condition", "one parameter"),
         ("frequency", "no '~'"),
         (["v ~ group", "v ~ age"], "two formulas"),
     ],
@@ -142,15 +213,6 @@ def test_trials_are_grouped_by_cell(times):
     )
 
 
-@pytest.mark.parametrize("mean", [0, 0.1, -0.2, 0.8])
-def test_bayes_factors_match_the_normal_closed_form_or_say_that_they_are_a_bound(mean):
-    draws = stats.norm(mean, 0.1).ppf((np.arange(4000) + 0.5) / 4000)
-    factor, is_bound = savage_dickey(draws, 2)
-    exact = stats.norm(0, 2).pdf(0) / stats.norm(mean, 0.1).pdf(0)
-    assert is_bound == (mean == 0.8)
-    assert 50 < factor < exact if is_bound else factor == pytest.approx(exact, rel=0.02)
-
-
 MIXTURES = [{}, {"guessers": True}, {"contaminants": False}, {"fix": "contaminant_rate=0.02"}]
 LIMITS = [{}, {"deadline": 1.0, "window": "0.1,"}]
 PARAMETERS = [{}, {"preset": "wetzels2010"}, {"fix": "a=1"}, {"formula": "v ~ frequency", "bounds": "ter=,1"}]
@@ -167,7 +229,10 @@ def combinations(*choices):
 
 def test_every_combination_of_options_gives_valid_stan(times, choices):
     rich = {"formula": ["v ~ length + (1 + frequency | participant) + (1 | stimulus)"], "correlated": True}
-    cases = [("shifted-wald", times, options) for options in [*combinations(MIXTURES, LIMITS, PARAMETERS), rich]]
+    blocks = {"formula": "v ~ (condition | participant) + (0 + length + square(length) | participant)"}
+    cases = [
+        ("shifted-wald", times, options) for options in [*combinations(MIXTURES, LIMITS, PARAMETERS), rich, blocks]
+    ]
     learning = [{}, {"fix": "c=0"}, {"formula": ["w ~ session", "a ~ trial"]}]
     mixtures = [{}, {"lapse": True}, {"lapse": True, "guessers": True}, {"lapse": True, "fix": "lapse_rate=0.1"}]
     cases += [("ev", choices, options) for options in combinations(mixtures, learning)]

@@ -33,6 +33,7 @@ stanvars <- stanvar(median(trials$rt), name = "noise_scale") + stanvar(block = "
   }")
 priors <- priors + set_prior("beta(1, 30)", class = "rate")
 """
+_SHIFT_PRIOR = {"ter": "lognormal(-1.2, 0.5)"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,7 +144,11 @@ def _wald(title: str, items: str, goal: float) -> Case:
         title=f"shifted-wald, {title}",
         model="shifted-wald",
         file="wagenmakers2008/exp2.csv",
-        options={"where": SOME_WORDS, "formula": [f"v ~ frequency{items}", "a ~ condition"]},
+        options={
+            "where": SOME_WORDS,
+            "formula": [f"v ~ frequency + (1 | participant){items}", "a ~ condition + (1 | participant)"],
+            "prior": _SHIFT_PRIOR,
+        },
         names={"v": "mu", "a": "bs", "ter": "ndt"},
         family=_WALD,
         goal=goal,
@@ -152,12 +157,18 @@ def _wald(title: str, items: str, goal: float) -> Case:
 
 # brms's own families have no contaminants.
 _PLAIN = {"file": "wagenmakers2008/tutorial_subset.csv", "options": {"contaminants": False}, "goal": 5}
+_EX_GAUSSIAN_PRIORS = {"mu": "lognormal(-0.7, 0.4)", "sigma": "lognormal(-3, 0.5)", "tau": "lognormal(-2, 0.8)"}
 DIFFUSION = Case(
     title="ddm, six people of forstmann.csv",
     model="ddm",
     file="forstmann2008/forstmann.csv",
     first_trials=200,
-    options={"where": "participant <= 6", "formula": "a ~ condition", "contaminants": False},
+    options={
+        "where": "participant <= 6",
+        "formula": "a ~ condition + (1 | participant)",
+        "prior": _SHIFT_PRIOR,
+        "contaminants": False,
+    },
     names={"v": "mu", "a": "bs", "ter": "ndt"},
     response="rt | dec(hit)",
     more="bias = 0.5",
@@ -176,14 +187,14 @@ CASES = {
         more="rt ~ exp(lmu) + exp(ltau), nlf(sigma ~ lsigma), nlf(beta ~ ltau), nl = TRUE",
         nonlinear=True,
         family="family <- exgaussian()",
-        **_PLAIN,
+        **_PLAIN | {"options": {"contaminants": False, "prior": _EX_GAUSSIAN_PRIORS}},
     ),
     "shifted-lognormal": Case(
         title="shifted-lognormal",
         model="shifted-lognormal",
         names={"mu": "mu", "sigma": "sigma", "ter": "ndt"},
         family='family <- shifted_lognormal(link_ndt = "log")',
-        **_PLAIN,
+        **_PLAIN | {"options": {"contaminants": False, "prior": _SHIFT_PRIOR}},
     ),
     "ddm": DIFFUSION,
 }

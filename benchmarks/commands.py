@@ -94,7 +94,7 @@ def _of_a_learner(title: str, fit: str, file: Any) -> None:
 def large() -> None:
     _fit("ev, 40 people", "maia", "ev", dataset("steingroever2015/maia.csv"))
     times, everybody = dataset("wagenmakers2008/exp2.csv"), dataset("steingroever2015/igt.csv")
-    formulas = ["v ~ frequency", "a ~ condition"]
+    formulas = ["v ~ frequency + (1 | participant)", "a ~ condition + (1 | participant)"]
     _fit("shifted-wald, 36,480 times, two formulas", "words", "shifted-wald", times, formula=formulas)
     for command in ("check", "effects", "contrast", "contaminants"):
         _both("36,480 times", command, "words")

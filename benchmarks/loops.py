@@ -8,6 +8,7 @@ from jags import CHAINS, in_jags
 import stanpsych
 
 UNEXCLUDED_WORDS = "correct == 1 and stimulus_type == 'word' and censor == 0"
+LOOP_PRIORS = {"a_sd": "normal(0, 1)", "c_sd": "normal(0, 1)"}
 
 
 def _group_level(variables: Draws) -> Draws:
@@ -24,7 +25,7 @@ def ev() -> None:
     data = {"N": people, "T": trials, "trials": [trials] * people, "deck": wide["deck"]}
     data |= {"win": wide["win"] / 100, "loss": -wide["loss"] / 100}
     source = (BASELINES / "ev_loop.stan").read_text()
-    own = [ours("ev", file, seed=seed) for seed in SEEDS]
+    own = [ours("ev", file, seed=seed, prior=LOOP_PRIORS) for seed in SEEDS]
     theirs = [stan_peer(source, data, _group_level, seed=seed) for seed in SEEDS[:1]]
     side_by_side("ev, maia.csv", own, "per-trial loop", theirs, goal=10)
 

@@ -8,12 +8,12 @@
 // From the old weights, w_kj += lambda_w (t_k - o_k) h_j, and
 // alpha_i -= lambda_alpha sum_j [sum_k (t_k - o_k) w_kj] h_j c |e_ji - x_i|, kept at or above 0.
 // Weights start at 0, and attention alpha at equal values that sum to 1. Every trial has feedback.
-// The priors suit features that range from 0 to 1."""
+// The priors suit features that range from 0 to 1; `--payoff-scale` divides larger ones."""
 // citation = "Kruschke (1992)"
 // states = ["attention", "weight"]
 //
 // [columns]
-// feature = { type = "features", aliases = ["dimension", "dim", "x"], example = 3 }
+// feature = { type = "features", aliases = ["dimension", "dim", "x"], example = 3, scale = 1 }
 // response = { type = "choice" }
 // category = { type = "choice", role = "outcome", label = "the right category", aliases = ["correct_category", "correct_response"] }
 //

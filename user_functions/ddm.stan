@@ -30,7 +30,7 @@
 // [parameters]
 // v = { label = "drift rate towards the correct response", unit = "1/s", prior = "normal(1.5, 1.5)", sd_prior = "normal(0, 1)" }
 // a = { label = "boundary separation", lower = 0, prior = "lognormal(0.3, 0.5)", sd_prior = "normal(0, 0.5)" }
-// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1.2, 0.5)", sd_prior = "normal(0, 0.5)", role = "shift" }
+// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", sd_prior = "normal(0, 0.5)", role = "shift" }
 // w = { label = "start, as a share of the way to option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5 }
 // sv = { label = "sd of the drift rate", unit = "1/s", lower = 0, prior = "gamma(2, 2)", sd_prior = "normal(0, 0.5)", fixed = 0 }
 // sw = { label = "range of the start, as a share of a", lower = 0, upper = 1, prior = "beta(2, 4)", sd_prior = "normal(0, 0.5)", fixed = 0 }

@@ -16,13 +16,13 @@
 // [parameters]
 // w = { label = "attention to losses", lower = 0, upper = 1, prior = "uniform" }
 // a = { label = "updating rate", lower = 0, upper = 1, prior = "uniform", sd_prior = "normal(0, 4)", term_sd_prior = "normal(0, 1)" }
-// c = { label = "response consistency", lower = -2, upper = 2, prior = "uniform", sd_prior = "normal(0, 12)", term_sd_prior = "normal(0, 1)" }
+// c = { label = "response consistency", lower = -2, upper = 2, prior = "uniform", sd_prior = "normal(0, 15)", term_sd_prior = "normal(0, 1)" }
 //
 // [presets.wetzels2010]
 // description = "The tutorial's model: flat priors, and c between -5 and 5."
 // parameters.w = { prior = "uniform" }
-// parameters.a = { prior = "uniform" }
-// parameters.c = { lower = -5, upper = 5, prior = "uniform" }
+// parameters.a = { prior = "uniform", sd_prior = "normal(0, 1)" }
+// parameters.c = { lower = -5, upper = 5, prior = "uniform", sd_prior = "normal(0, 1)" }
 // ///
 functions {
   /**

@@ -24,16 +24,19 @@ functions {
 
   /** @return The log density of each time. */
   vector ex_gaussian_log_densities(vector rt, vector mu, vector sigma, vector tau) {
-    vector[rows(rt)] ratio = sigma ./ tau;
+    // Where tau is a hundred thousand times smaller than sigma it no longer matters, and rounding would swamp the sum.
+    vector[rows(rt)] tail_mean = sqrt(square(tau) + 1e-10 * square(sigma));
+    vector[rows(rt)] ratio = sigma ./ tail_mean;
     vector[rows(rt)] z = (rt - mu) ./ sigma - ratio;
-    return log_phis(z) - ratio .* (z + 0.5 * ratio) - log(tau);
+    return log_phis(z) - ratio .* (z + 0.5 * ratio) - log(tail_mean);
   }
 
   /** For `rt ~ ex_gaussian(mu, sigma, tau)` in any program. */
   real ex_gaussian_lpdf(real rt, real mu, real sigma, real tau) {
-    real ratio = sigma / tau;
+    real tail_mean = hypot(tau, 1e-5 * sigma);
+    real ratio = sigma / tail_mean;
     real z = (rt - mu) / sigma - ratio;
-    return log_phi(z) - ratio * (z + 0.5 * ratio) - log(tau);
+    return log_phi(z) - ratio * (z + 0.5 * ratio) - log(tail_mean);
   }
 
   /** @return The log probability of a response by time rt. */

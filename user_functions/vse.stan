@@ -15,10 +15,10 @@
 // loss = { type = "loss", scale = 100 }
 //
 // [parameters]
-// theta = { label = "outcome sensitivity", lower = 0, upper = 1, prior = "beta(1.2, 1.2)", sd_prior = "gamma(2, 0.5)", term_sd_prior = "normal(0, 1.5)" }
-// delta = { label = "retention of values", lower = 0, upper = 1, prior = "beta(1.5, 1.1)", sd_prior = "gamma(2, 0.5)", term_sd_prior = "normal(0, 1.5)" }
-// alpha = { label = "recovery rate of exploration", lower = 0, upper = 1, prior = "beta(1.5, 1.2)", sd_prior = "gamma(2, 0.6)", term_sd_prior = "normal(0, 1)" }
-// phi = { label = "exploration bonus", lower = -10, upper = 10, prior = "normal(0, 8)", sd_prior = "gamma(2, 1.3)", term_sd_prior = "normal(0, 0.8)" }
+// theta = { label = "outcome sensitivity", lower = 0, upper = 1, prior = "beta(1.5, 2)", sd_prior = "normal(0, 1.5)" }
+// delta = { label = "retention of values", lower = 0, upper = 1, prior = "beta(2, 1.5)", sd_prior = "normal(0, 1.5)" }
+// alpha = { label = "recovery rate of exploration", lower = 0, upper = 1, prior = "beta(2, 2)" }
+// phi = { label = "exploration bonus", lower = -10, upper = 10, prior = "normal(0, 4)", sd_prior = "normal(0, 0.8)" }
 // c = { label = "response consistency", lower = 0, upper = 5, prior = "gamma(2, 3)" }
 // ///
 functions {

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.analysis.comparability import check_comparable
-from stanpsych.analysis.loo import leave_one_out
+from stanpsych.analysis.loo import MOST_SWAY, leave_one_out
 from stanpsych.analysis.pointwise import pointwise_terms, scored_trials
 from stanpsych.display import as_html, as_text
 from stanpsych.errors import InputError
@@ -45,7 +45,8 @@ class Comparison:
 def left_out_observations(fit: Fit, runner: Runner) -> pd.DataFrame:
     problem = fit.problem
     table = leave_one_out(pointwise_terms(problem, runner, fit.coefficients()), runner.new_folder())
-    if not (isinstance(problem, TrialProblem) and table["unreliable"].any() and np.isfinite(table["elpd"]).all()):
+    doubtful = table["unreliable"].any() or table["sway"].max() > MOST_SWAY
+    if not (isinstance(problem, TrialProblem) and doubtful and np.isfinite(table["elpd"]).all()):
         return table
     from stanpsych.analysis.swaying_trials import with_people_integrated  # SciPy's statistics are slow to import
 

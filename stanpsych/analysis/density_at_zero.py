@@ -8,6 +8,7 @@ carries the density from the bulk to zero (umbrella integration). No shape of ta
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -21,6 +22,8 @@ _ANCHOR = 2.5
 # Each window lies this many times further from the mean than the last.
 _SPACING, _MOST_PLANNED, _MOST_CORRECTIONS = 1.6, 8, 4
 _FEWEST_DRAWS = 100
+# A window that is this much narrower than it was asked to be has met a wall.
+_STUCK = 0.003
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +58,7 @@ class _Window:
 
     @property
     def variance(self) -> float:
-        return float(np.cov(self.draws, aweights=self.weights))
+        return float(np.cov(self.draws, aweights=self.weights)) + (_STUCK * self.width) ** 2
 
     @property
     def slope(self) -> float:
@@ -100,11 +103,14 @@ def from_windows(draws: np.ndarray, sample: Sampler, budget: int) -> Density:
 
     windows = _walk(draws, sample, budget)
     arrived = abs(windows[-1].mean) < 2 * math.sqrt(windows[-1].variance)
+    if not arrived:
+        # Against a wall the slopes say nothing, so the bound comes from the last window before it.
+        windows = windows[:2] + list(takewhile(lambda one: one.variance > (0.3 * one.width) ** 2, windows[2:]))
     end = 0.0 if arrived else windows[-1].mean
 
     def estimate(windows: Sequence[_Window], *, straight: bool = False) -> float:
         anchor, last = windows[1], windows[-1]
-        means, slopes = np.array(sorted((window.mean, window.slope) for window in windows)).T
+        means, slopes = np.array(sorted({window.mean: window.slope for window in windows}.items())).T
         along = np.linspace(anchor.mean, last.mean, 1000)
         curve = np.interp(along, means, slopes) if straight else PchipInterpolator(means, slopes)(along)
         # The slopes are by the windows' centres, which lie width^2 * slope from their means.
@@ -127,6 +133,8 @@ def _walk(draws: np.ndarray, sample: Sampler, budget: int) -> list[_Window]:
     for target in [*planned, *[0.0] * _MOST_CORRECTIONS]:
         last = windows[-1]
         if len(windows) >= 2 + count and abs(last.mean) < math.sqrt(last.variance):
+            break
+        if last.variance < 2 * (_STUCK * width) ** 2:
             break
         # How the slope changes on the way is told by the last window's variance.
         slope = last.slope + (1 / width**2 - 1 / last.variance) * (target - last.mean)

@@ -35,7 +35,7 @@ class HeldChains:
         ]
         self._chains = Chains(runner, meter, problem.program, self._data, points, rng)
         meter.expect(CHAINS * sum(stage_lengths(_WARM_UP)))
-        warm_up(self._chains, _WARM_UP, _ACCEPTANCE, None, None)
+        warm_up(self._chains, CHAINS, _WARM_UP, _ACCEPTANCE, None, None)
         self._tuned = self._chains.points, self._chains.step_size
 
     def sampler(self, parameter: str, weights: np.ndarray) -> Sampler:

@@ -10,6 +10,8 @@ import pandas as pd
 _VALUES_IN_A_BLOCK = 4_000_000
 # If no one draw moves an observation's elpd by this much, the shape of its weights' tail does not matter.
 _LEAST_SWAY = 0.005
+# If one moves it by this much, the elpd is rough whatever Pareto k says.
+MOST_SWAY = 0.04
 
 
 def leave_one_out(pieces: Iterable[np.ndarray], scratch: Path) -> pd.DataFrame:
@@ -51,6 +53,7 @@ def smoothed(terms: np.ndarray) -> pd.DataFrame:
             "lpd": logsumexp(terms, axis=1) - np.log(draws),
             "pareto_k": np.where(harmless, np.nan, pareto_k),
             "unreliable": ~(pareto_k <= limit) & ~harmless,
+            "sway": sway,
             "recomputed": False,
         }
     return pd.DataFrame(columns).take(copy).reset_index(drop=True)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from stanpsych.analysis.loo import smoothed
+from stanpsych.analysis.loo import MOST_SWAY, smoothed
 from stanpsych.analysis.person_proposals import KERNELS, Frame, GroupFrame, Proposal, UnpooledFrame
 from stanpsych.analysis.pointwise import person_log_likelihoods, pointwise_terms, scored_trials
 from stanpsych.console import silenced
@@ -27,13 +27,14 @@ _SHARES, _JITTER = (0.2, 0.4, 0.4), 0.3
 
 
 def with_people_integrated(fit: Fit, problem: TrialProblem, table: pd.DataFrame, runner: Runner) -> pd.DataFrame:
-    """`table` is the plain leave-one-out, with a row for each scored trial. Its unreliable rows are done again."""
+    """`table` is the plain leave-one-out, with a row for each scored trial. Its doubtful rows are done again."""
     if problem.design.pooling != "none" and not can_jump(problem.design):
         return table
     table, owner = table.copy(), problem.layout.person[scored_trials(problem)]
     rng = np.random.default_rng(fit.record.options.seed)
+    doubtful = (table["unreliable"] | (table["sway"] > MOST_SWAY)).to_numpy(bool)
     for rounds in _ROUNDS:
-        if not (doubtful := table["unreliable"].to_numpy(bool)).any():
+        if not doubtful.any():
             break
         people = np.unique(owner[doubtful])
         some = problem.on(problem.trials.table[np.isin(problem.layout.person, people)].reset_index(drop=True))
@@ -45,6 +46,7 @@ def with_people_integrated(fit: Fit, problem: TrialProblem, table: pd.DataFrame,
         for name in ("elpd", "pareto_k", "unreliable"):
             table.loc[doubtful, name] = again[name].to_numpy()
         table.loc[doubtful, "recomputed"] = True
+        doubtful = table["unreliable"].to_numpy(bool, copy=True)
     return table
 
 

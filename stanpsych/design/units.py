@@ -1,4 +1,4 @@
-"""Stop a fit whose payoffs are not of the size that its priors assume."""
+"""Stop a fit whose payoffs or stimuli are not of the size that its priors assume."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 from stanpsych.design.design import Design, session_columns
 from stanpsych.errors import InputError
 from stanpsych.options import ModelOptions
+from stanpsych.tables.features import feature_columns
 
 # A model's `scale` makes the typical payoff about 1. The gambling task's is 0.5 to 1.25, so tenfold errors show.
 _SMALLEST, _LARGEST = 0.2, 4.0
@@ -36,6 +37,18 @@ def check_payoff_sizes(design: Design, table: pd.DataFrame, options: ModelOption
             f"The typical payoff is {typical * scale:g}, but {design.model.name}'s priors assume about {scale:g}. "
             f"Give --payoff-scale {_power_of_ten(typical * scale) or suited:g} to bring them to that size, or "
             f"--payoff-scale {scale:g} to fit them as they are."
+        )
+
+
+def check_feature_sizes(design: Design, table: pd.DataFrame, options: ModelOptions) -> None:
+    name, scales = design.model.features, design.specification.scales
+    if not name or name not in scales or options.payoff_scale:
+        return
+    widest = np.ptp(table[feature_columns(name, table.columns)].to_numpy(float), axis=0).max()
+    if widest and not _SMALLEST <= widest / scales[name] <= _LARGEST:
+        raise InputError(
+            f"The features span {widest:g}, but {design.model.name}'s priors assume about {scales[name]:g}. Give "
+            f"--payoff-scale {widest:g} to divide them by that, or --payoff-scale {scales[name]:g} to keep them."
         )
 
 

@@ -23,6 +23,7 @@ from stanpsych.tables.variables import Inputs
 RAW = "raw"
 """The level of a variable that serves the sampler and is not reported."""
 _SWITCH = "want_"
+_SCOUTS = 16
 _OUTPUT_BLOCKS = ("parameters", "transformed parameters", "generated quantities")
 
 
@@ -155,14 +156,17 @@ class ProgramProblem:
         return [self]
 
     def start(self, runner: Runner, program: Program, chains: int, rng: np.random.Generator) -> tuple[Data, list[Data]]:
-        """The header's parameters start in the bulk of their priors, and Stan chooses for the rest."""
+        """The header's parameters start in the bulk of their priors, and Stan chooses for the rest.
+
+        Nothing is known of a program's modes, and a few chains can all fall into a minor one, so more set out.
+        """
         starts: list[Data] = [
             {
                 f"{name}_free": [parameter.prior.quantile(rng.uniform(0.2, 0.8))]
                 for name, parameter in adjustable(self.specification).items()
                 if parameter.prior and self.data[f"{name}_is_free"]
             }
-            for _ in range(chains)
+            for _ in range(max(chains, _SCOUTS))
         ]
         check_start(runner, program, self.data, starts[0])
         return self.data, starts

@@ -18,7 +18,7 @@ from stanpsych.design.jumps import can_jump, choose, offers
 from stanpsych.design.layout import Layout, lay_out
 from stanpsych.design.predictors import check_predictors
 from stanpsych.design.start import candidates, first_centring
-from stanpsych.design.units import check_payoff_sizes
+from stanpsych.design.units import check_feature_sizes, check_payoff_sizes
 from stanpsych.errors import InputError
 from stanpsych.model.interface import MissingFunctionError, interface
 from stanpsych.model.source import Source
@@ -52,6 +52,7 @@ class TrialProblem:
         check_estimable(problem.design, problem.trials.table)
         check_timeouts(specification.model, problem.trials, options)
         check_payoff_sizes(problem.design, problem.trials.table, options)
+        check_feature_sizes(problem.design, problem.trials.table, options)
         return problem
 
     @classmethod

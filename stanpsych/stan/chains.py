@@ -12,7 +12,7 @@ import cmdstanpy
 import numpy as np
 
 from stanpsych.stan.build import Program
-from stanpsych.stan.generate import Values
+from stanpsych.stan.generate import Values, draw_count
 from stanpsych.stan.messages import explain_failure
 from stanpsych.stan.meter import Meter
 from stanpsych.stan.output import read_output, read_table
@@ -76,7 +76,7 @@ class Chains:
     def move_to(self, places: Values) -> None:
         """The first axis of each value is the chain."""
         names = [name for name in self._program.parameters if name in places]
-        self.points = [{name: places[name][chain] for name in names} for chain in range(len(self.points))]
+        self.points = [{name: places[name][chain] for name in names} for chain in range(draw_count(places))]
 
     def tune(
         self, iterations: int, *, acceptance: float, depth: int = MAX_TREE_DEPTH, geometry: bool = True

@@ -10,7 +10,7 @@ from stanpsych.options import SamplerOptions
 from stanpsych.stan.chains import MAX_TREE_DEPTH, Chains
 from stanpsych.stan.generate import Values
 from stanpsych.stan.meter import Meter
-from stanpsych.stan.warmup import Jump, Recentre, stage_lengths, warm_up
+from stanpsych.stan.warmup import Jump, Recentre, search_length, stage_lengths, warm_up
 
 MOST_DIVERGENT = 0.001
 _FEWEST_KEPT = 1000
@@ -108,7 +108,8 @@ def sample(
     unreported: Collection[str] = (),
 ) -> Run:
     began = time.perf_counter()
-    warm_up(chains, options.warmup, options.adapt_delta, recentre, jump)
+    meter.expect((len(chains.points) - options.chains) * search_length(options.warmup))
+    warm_up(chains, options.chains, options.warmup, options.adapt_delta, recentre, jump)
     warm = time.perf_counter()
     meter.count_divergences(0)
     count, budget = options.chains, max(options.max_draws or 16 * options.draws, options.draws)
@@ -130,7 +131,7 @@ def sample(
                 chains.step_size *= 0.45 if collected.divergences > 20 * allowed else 0.65
                 shrinks += 1
             else:
-                warm_up(chains, options.warmup, options.adapt_delta, recentre, jump)
+                warm_up(chains, options.chains, options.warmup, options.adapt_delta, recentre, jump)
                 shrinks, retunings = 0, retunings + 1
             discarded_length += collected.length
             discarded_divergences += collected.divergences

@@ -28,12 +28,20 @@ def stage_lengths(iterations: int) -> list[int]:
     return [round(share * iterations) for share in shares]
 
 
-def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recentre | None, jump: Jump | None) -> None:
+def search_length(iterations: int) -> int:
+    return sum(stage_lengths(iterations)[: len(_SEARCH)])
+
+
+def warm_up(
+    chains: Chains, count: int, iterations: int, acceptance: float, recentre: Recentre | None, jump: Jump | None
+) -> None:
+    """Any number of chains may search, and `count` of them go on."""
     *early, for_metric, for_step = stage_lengths(iterations)
     for stage, (length, (_, depth)) in enumerate(zip(early, _SEARCH + _CENTRE, strict=True)):
         searching = stage < len(_SEARCH)
         stretch = chains.tune(length, acceptance=0.8, depth=depth)
         if not stretch.coordinates:  # a program of generated quantities alone
+            chains.points = chains.points[:count]
             return
         sound = _sound_chains(stretch)
         settled = np.ix_(sound, np.arange(length // (2 if searching else 5), length))
@@ -54,7 +62,8 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
         else:
             chains.metric = (diagonal_metric if searching else best_metric)(positions, gradients)
         # A chain that is still searching may be on its way to another mode, so it is left where it is.
-        last = {name: values[:, -1] for name, values in stretch.draws.items()}
+        going_on = _furthest_apart(stretch, sound, count) if stage == len(_SEARCH) - 1 else slice(None)
+        last = {name: values[going_on, -1] for name, values in stretch.draws.items()}
         places = last if searching else _regrouped(draws, sound, len(chains.points))
         chains.restarts += 0 if searching else len(chains.points) - len(sound)
         chains.move_to(places | (jump(chains.runner, chains.data, places, chains.rng) if jump and stage else {}))
@@ -68,6 +77,20 @@ def warm_up(chains: Chains, iterations: int, acceptance: float, recentre: Recent
 
 def _pooled(values: np.ndarray) -> np.ndarray:
     return values.reshape(-1, values.shape[-1])
+
+
+def _furthest_apart(stretch: Stretch, sound: np.ndarray, count: int) -> np.ndarray:
+    """Chains are picked so that any disagreement among them lives on, and the sound ones first."""
+    recent = stretch.positions[:, stretch.positions.shape[1] // 2 :]
+    # Modes can differ in their widths as well as in their places.
+    spreads = recent.std(axis=1) + 1e-12
+    places = np.hstack([recent.mean(axis=1) / np.median(spreads, axis=0), np.log(spreads)])
+    picked, is_sound = [int(sound[0])], np.isin(range(len(places)), sound)
+    while len(picked) < count:
+        distances = np.min([np.linalg.norm(places - places[one], axis=1) for one in picked], axis=0)
+        left = [chain for chain in range(len(places)) if chain not in picked]
+        picked.append(max(left, key=lambda chain: (is_sound[chain], distances[chain])))
+    return np.sort(picked)
 
 
 def _regrouped(draws: Values, sound: np.ndarray, count: int) -> Values:

@@ -38,6 +38,13 @@ def test_every_way_of_giving_the_tables_is_the_same(command):
     assert same(whole, study(pd.read_csv(io.StringIO(command("read", "beliefs", EXAMPLE)[1]))))
 
 
+def test_a_slider_that_starts_above_zero_is_not_read_as_if_from_zero():
+    from_one = SLIDERS.assign(rating=(100 * SLIDERS["rating"]).round() + 1)
+    with pytest.raises(InputError, match="--slider-range"):
+        study(from_one)
+    assert same(study(SLIDERS), study(from_one, slider_range="1,101"))
+
+
 def test_scale_shape_and_numbering_of_sliders_change_nothing():
     long = study(SLIDERS)
     assert same(long, study(SLIDERS.assign(rating=(100 * SLIDERS["rating"]).round())))

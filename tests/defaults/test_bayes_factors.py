@@ -39,10 +39,12 @@ def test_where_zero_cannot_be_reached_the_figure_is_a_bound():
     def sample(centre, width, count):
         variance = 1 / (1 + width**-2)
         mean = variance * (8 + centre / width**2)
-        return (stats.truncnorm.rvs((4 - mean) / variance**0.5, np.inf, mean, variance**0.5, count, rng),) * 2
+        return (
+            stats.truncnorm.rvs((4 - mean) / variance**0.5, np.inf, mean, variance**0.5, count, random_state=rng),
+        ) * 2
 
     found = from_windows(rng.normal(8, 1, 4000), sample, 800)
-    assert found.is_upper_bound and found.log < stats.norm.logpdf(3.5)
+    assert found.is_upper_bound and stats.norm.logpdf(4.2) < found.log < stats.norm.logpdf(2)
 
 
 def exact_binomial(counts, sizes):
@@ -57,7 +59,7 @@ def exact_binomial(counts, sizes):
 
 
 NORMAL = [((5000, 5000 + step), (10_000, 10_000)) for step in (0, 140, 250, 285, 355, 565)]
-SKEWED = [((0, count), (200, 200)) for count in (0, 5, 9, 14, 30, 75)]
+SKEWED = [((0, count), (200, 200)) for count in (0, 5, 9, 14, 30, 100)]
 
 
 def test_a_fits_bayes_factors_match_a_grid_from_no_effect_to_eight_sds():

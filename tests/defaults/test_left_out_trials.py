@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
-from simulators import ev_session
 
 import stanpsych
 from stanpsych.analysis.loo import smoothed
@@ -33,14 +32,17 @@ def compared_with_the_grid(session):
 
 
 def test_one_slip_by_a_consistent_player_is_scored_as_by_exact_leave_one_out():
-    session = ev_session(np.random.default_rng(0), 100, 0.4, 0.3, 1.2)
-    session.loc[94, ["deck", "win", "loss"]] = (1, 100, 0)
+    session = pd.DataFrame(
+        {"deck": [1, 2, 3] + [4] * 57, "win": [100, 100] + [50] * 58, "loss": [-250, -1250, -50] + [0] * 57}
+    )
+    session.loc[55, ["deck", "win"]] = (3, 50)
     compared_with_the_grid(session)
 
 
-def test_real_players_are_scored_as_by_exact_leave_one_out(datasets):
+@pytest.mark.parametrize("person", [201, 222])
+def test_real_players_are_scored_as_by_exact_leave_one_out(datasets, person):
     maia = pd.read_csv(datasets / "steingroever2015/maia.csv")
-    compared_with_the_grid(maia[maia["participant"] == int(__import__("os").environ.get("P", 197))])
+    compared_with_the_grid(maia[maia["participant"] == person])
 
 
 def test_a_long_tail_of_weights_that_are_all_near_one_does_not_count():

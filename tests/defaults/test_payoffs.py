@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from simulators import shepard_design
 
 from stanpsych import InputError
 from stanpsych.fitting.predictions import deals_for
@@ -28,6 +29,16 @@ def test_any_tenfold_change_is_noticed_in_everybody_or_in_one_person(posed, case
     with pytest.raises(InputError, match="Participant 2's typical payoff"):
         posed(model, mixed, payoff_scale=100)
     assert posed(model, mixed, mixed_payoffs=True).reading.trials == len(points)
+
+
+def test_features_far_from_the_range_of_0_to_1_stop_the_fit(posed):
+    design = shepard_design(["I"], 1, 1, np.random.default_rng(0)).assign(response=[1, 2] * 8)
+    pixels = design.assign(**design.filter(like="feature") * 200)
+    with pytest.raises(InputError, match="Give --payoff-scale 200 "):
+        posed("alcove", pixels)
+    assert np.array_equal(
+        posed("alcove", pixels, payoff_scale=200).data["exemplars"], posed("alcove", design).data["exemplars"]
+    )
 
 
 def go_nogo(chances, people=5, trials=120):

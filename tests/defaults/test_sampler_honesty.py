@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import signal, stats
 from simulators import wald_people
 
 import stanpsych
@@ -46,7 +46,8 @@ class ExactChains:
     def draw(self, iterations):
         centre, sd, log_mass = self.modes[self.places].T[..., None, None]
         x = self.rng.normal(centre, sd, (len(self.points), iterations, WIDTH))
-        energy = pd.DataFrame(self.rng.normal(size=x.shape[1::-1])).ewm(alpha=1 - self._memory).mean().to_numpy().T
+        shocks = self.rng.normal(size=(len(x), 200 + iterations))
+        energy = signal.lfilter([1], [1, -self._memory], shocks)[:, 200:]
         draws = {
             "x": x,
             "lp__": stats.norm(centre, sd).logpdf(x).sum(axis=2) + log_mass[..., 0],
@@ -67,15 +68,21 @@ def run(chains, **options):
 @pytest.mark.parametrize("sd", [1, 20, 1000])
 def test_a_chain_in_a_mode_with_mass_is_never_moved_however_low_its_density(log_mass, sd):
     chains = ExactChains([(0, 1, 0), (1e5, sd, log_mass)], [0, 0, 0, 1])
-    warm_up(chains, 300, 0.8, None, None)
+    warm_up(chains, 4, 300, 0.8, None, None)
     assert (chains.places, chains.restarts) == ([0, 0, 0, 1], 0)
 
 
 @pytest.mark.parametrize("sd", [0.5, 1, 3])
 def test_a_chain_in_a_mode_with_no_mass_joins_the_others(sd):
     chains = ExactChains([(0, 1, 0), (1e5, sd, -60)], [1, 0, 1, 0])
-    warm_up(chains, 300, 0.8, None, None)
+    warm_up(chains, 4, 300, 0.8, None, None)
     assert (chains.places, chains.restarts) == ([0] * 4, 2)
+
+
+def test_of_many_scouts_those_go_on_that_found_different_modes_with_mass():
+    chains = ExactChains([(0, 1, 0), (100, 1, 0), (200, 1, -60)], [0] * 13 + [2, 1, 0])
+    warm_up(chains, 2, 300, 0.8, None, None)
+    assert chains.places == [0, 1]
 
 
 def test_chains_that_stay_apart_are_tuned_again_twice_and_then_shown_as_they_are():

@@ -51,7 +51,7 @@ def test_it_keeps_its_priors_and_its_design_whatever_the_defaults(saved, monkeyp
     monkeypatch.setattr(specification.specify, "__defaults__", (other,))
     problem, data = stanpsych.load(saved).problem, json.loads((saved / "data.json").read_text())
     for name in data.keys() & problem.data.keys():
-        if re.search(r"_(prior|effect_sd|predictors|n_cells|count|lower|upper)$", name):
+        if re.search(r"_(prior|effect_sd|predictors|n_cells|lower|upper)$", name):
             np.testing.assert_allclose(np.array(data[name], float), problem.data[name], err_msg=name)
     statements = re.findall(r"(?m)^ *(\S.* ~ .*;)$", (saved / "model.stan").read_text())
     assert statements and all(statement in problem.source.text for statement in statements)

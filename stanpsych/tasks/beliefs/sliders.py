@@ -9,6 +9,8 @@ from stanpsych.tasks.beliefs.sheet import Sheet
 from stanpsych.tasks.beliefs.study import WHO
 
 _FINEST_GRID = 10_000
+# Ratings that pile up at their lowest value like this suggest the slider's end.
+_PILE_SHARE, _PILE_COUNT = 0.02, 5
 
 
 def read_sliders(sheet: Sheet) -> pd.DataFrame:
@@ -55,6 +57,10 @@ def slider_scale(sheet: Sheet, rated: pd.DataFrame, options: ReadOptions) -> tup
     _refuse_ratings(sheet, rated, ~rated["rating"].between(low, high), f"{{}} is off the slider. {advice}")
     if not options.slider_range and len(values) > 10 and values[-1] > 3 * values[-2]:
         _refuse_ratings(sheet, rated, rated["rating"] == high, f"{{}} is far above every other rating. {advice}")
+    at_least = rated["rating"] == values[0]
+    if not options.slider_range and values[0] > 0 and at_least.sum() >= max(_PILE_SHARE * len(rated), _PILE_COUNT):
+        problem = "{} is the lowest rating and a common one, so the slider may start there and not at 0."
+        _refuse_ratings(sheet, rated, at_least, f"{problem} Give --slider-range LOW,HIGH.")
     above = values[values > low] - low
     if not len(above):
         raise sheet.fail(f"no rating is above {low:g}.")

@@ -145,7 +145,7 @@ class ModelOptions(Options):
     guessers: bool = False
     """Estimate a hidden subgroup of people who only guess."""
     payoff_scale: Annotated[Number, Field(gt=0)] | None = None
-    """Divide payoffs, or whatever else the model file scales, by this. It is part of the model. Default: the model file's."""
+    """Divide payoffs, or other scaled columns, by this. It is part of the model. Default: the model file's."""
     mixed_payoffs: bool = False
     """Some people played for much larger stakes than others, in the same units."""
 

@@ -52,7 +52,7 @@ class Problem(Protocol):
         """Problems that share nothing and so are sampled apart: one for each person, or just this one."""
 
     def start(self, runner: Runner, program: Program, chains: int, rng: np.random.Generator) -> tuple[Data, list[Data]]:
-        """The data to begin with, and initial values for at least as many chains. Warm-up keeps those furthest apart."""
+        """The data to begin with, and initial values for at least as many chains, of which warm-up picks some."""
 
     def estimates(self, draws: Values) -> xr.Dataset:
         """What is reported. Each variable has the attributes `parameter` and `level`."""

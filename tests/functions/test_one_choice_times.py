@@ -20,6 +20,13 @@ def test_ex_gaussian_matches_scipy(stan, mu, sigma, tau):
     assert stats.kstest(stan.ex_gaussian_rng(mu, sigma, tau, size=20_000, seed=1), truth.cdf).pvalue > 1e-3
 
 
+@pytest.mark.parametrize("tau", [1e-8, 1e-20, 1e-73])
+def test_ex_gaussian_becomes_normal_as_tau_vanishes(stan, tau):
+    rt = np.linspace(0.3, 0.9, 7)
+    for density in (stan.ex_gaussian_log_densities, stan.ex_gaussian_lpdf):
+        assert_allclose(density(rt, 0.6, 0.1, tau), stats.norm.logpdf(rt, 0.6, 0.1), atol=1e-4)
+
+
 @pytest.mark.parametrize(("mu", "sigma", "ter"), [(-1.2, 0.5, 0.3), (0.5, 0.05, 0.0), (-3.0, 3.0, 0.2)])
 def test_shifted_lognormal_matches_scipy(stan, mu, sigma, ter):
     truth, rt = stats.lognorm(sigma, ter, np.exp(mu)), ter + np.geomspace(1e-9, 1e5, 300)

@@ -1,4 +1,4 @@
-"""Time reading and validating trials against a bare `pandas.read_csv`, at growing sizes.
+"""Time reading and validating trials at growing sizes.
 
 Run: python benchmarks/reading.py [ROWS ...]
 """
@@ -48,6 +48,7 @@ def cases(rows: int) -> dict[str, tuple[str, pd.DataFrame]]:
         "gambling, shuffled": ("ev", gambling.sample(frac=1, random_state=rng)),
         "times, milliseconds": ("shifted_wald", times.assign(rt=(1000 * times["rt"]).astype(int))),
         "times, all digits": ("shifted_wald", times),
+        "two choices": ("ddm", times.assign(key=rng.choice(["f", "j"], rows)).rename(columns={"key": "response"})),
     }
 
 
@@ -66,17 +67,16 @@ def peak_megabytes(work: Callable[[], object]) -> float:
 
 
 def main(sizes: list[int]) -> None:
-    print(f"{'case':22}{'rows':>10}{'pandas s':>10}{'ours s':>8}{'ratio':>7}{'peak MB':>9}")
+    print(f"{'case':22}{'rows':>10}{'seconds':>9}{'peak MB':>9}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trials.csv"
         for rows in sizes:
             for name, (model, frame) in cases(rows).items():
                 frame.to_csv(path, index=False)
-                bare = partial(pd.read_csv, path)
                 ours = partial(read_trials, read_model(MODELS / f"{model}.stan"), path, ReadOptions())
-                theirs, own = np.min([(seconds(bare), seconds(ours)) for _ in range(3)], axis=0)
+                own = min(seconds(ours) for _ in range(3))
                 peak = peak_megabytes(ours)
-                print(f"{name:22}{rows:>10,}{theirs:>10.3f}{own:>8.3f}{own / theirs:>7.2f}{peak:>9.0f}")
+                print(f"{name:22}{rows:>10,}{own:>9.2f}{peak:>9.0f}")
 
 
 if __name__ == "__main__":

@@ -107,8 +107,16 @@ class ReadOptions(Options):
     """For beliefs: the slider's ends, as 0,100. Default: from 0 to the largest rating."""
     slider_step: Annotated[Number, Field(gt=0)] | None = None
     """For beliefs: the slider's step. Default: the one that the ratings show."""
+    people: Table = None
+    """A file with a row for each person, or each person's session, whose columns are joined to the trials."""
+    file_names: str | None = None
+    """What the files' names say, as "{participant}_{session}". A * stands for anything else."""
+    task: str | None = None
+    """In a BIDS folder with several tasks, the one to read."""
+    names: Many[str] = ()
+    """For a file with no header: its columns' names, as condition,response,rt."""
     sheet: str | None = None
-    """A workbook's sheet. Default: the one that has the model's columns."""
+    """A workbook's sheet, or a table in an R, MATLAB or JSON file. Default: the one with the model's columns."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark in numbers such as 1,250. Default: the one that the file's other numbers show."""
     encoding: str | None = None

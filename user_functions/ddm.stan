@@ -28,13 +28,13 @@
 // stimulus = { type = "choice", role = "given", label = "the correct response", default = 2, aliases = ["correct_response", "correct_answer", "corr_ans", "correct_key"] }
 //
 // [parameters]
-// v = { label = "drift rate towards the correct response", unit = "1/s", prior = "normal(1.5, 1.5)", sd_prior = "normal(0, 1)" }
-// a = { label = "boundary separation", lower = 0, prior = "lognormal(0.3, 0.5)", sd_prior = "normal(0, 0.5)" }
-// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", sd_prior = "normal(0, 0.5)", role = "shift" }
-// w = { label = "start, as a share of the way to option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5 }
-// sv = { label = "sd of the drift rate", unit = "1/s", lower = 0, prior = "gamma(2, 2)", sd_prior = "normal(0, 0.5)", fixed = 0 }
-// sw = { label = "range of the start, as a share of a", lower = 0, upper = 1, prior = "beta(2, 4)", sd_prior = "normal(0, 0.5)", fixed = 0 }
-// st = { label = "range of the non-decision time", unit = "s", lower = 0, prior = "gamma(2, 14)", sd_prior = "normal(0, 0.5)", fixed = 0 }
+// v = { label = "drift rate towards the correct response", unit = "1/s", prior = "normal(1.5, 1.5)", sd_prior = "normal(0, 1)", aliases = ["drift", "delta"] }
+// a = { label = "boundary separation", lower = 0, prior = "lognormal(0.3, 0.5)", sd_prior = "normal(0, 0.5)", aliases = ["bs", "alpha", "threshold"] }
+// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", sd_prior = "normal(0, 0.5)", role = "shift", aliases = ["t", "t0", "ndt", "tau"] }
+// w = { label = "start, as a share of the way to option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5, aliases = ["z", "zr", "bias", "beta"] }
+// sv = { label = "sd of the drift rate", unit = "1/s", lower = 0, prior = "gamma(2, 2)", sd_prior = "normal(0, 0.5)", fixed = 0, aliases = ["eta"] }
+// sw = { label = "range of the start, as a share of a", lower = 0, upper = 1, prior = "beta(2, 4)", sd_prior = "normal(0, 0.5)", fixed = 0, aliases = ["sz", "szr"] }
+// st = { label = "range of the non-decision time", unit = "s", lower = 0, prior = "gamma(2, 14)", sd_prior = "normal(0, 0.5)", fixed = 0, aliases = ["st0"] }
 // ///
 functions {
   #include "normal_tails.stan"

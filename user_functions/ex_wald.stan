@@ -23,7 +23,7 @@
 // v = { label = "drift rate", unit = "1/s", lower = 0, prior = "lognormal(2.4, 0.7)", sd_prior = "normal(0, 0.5)" }
 // a = { label = "boundary", lower = 0, prior = "lognormal(1.6, 0.7)", sd_prior = "normal(0, 0.5)" }
 // tau = { label = "mean of the exponential part", unit = "s", lower = 0, prior = "lognormal(-2, 0.8)" }
-// ter = { label = "shift", unit = "s", lower = 0, prior = "lognormal(-1.7, 0.6)", role = "shift", fixed = 0 }
+// ter = { label = "shift", unit = "s", lower = 0, prior = "lognormal(-1.7, 0.6)", role = "shift", fixed = 0, aliases = ["t0", "ndt", "shift"] }
 // ///
 functions {
   #include "normal_tails.stan"

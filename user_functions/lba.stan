@@ -25,9 +25,9 @@
 // v_correct = { label = "mean drift rate of the correct response", unit = "1/s", prior = "normal(3, 1.5)", sd_prior = "normal(0, 1)" }
 // v_error = { label = "mean drift rate of the wrong response", unit = "1/s", prior = "normal(1, 1.5)", sd_prior = "normal(0, 1)" }
 // A = { label = "range of the start", lower = 0, prior = "lognormal(-0.4, 0.6)", sd_prior = "normal(0, 0.5)" }
-// B = { label = "gap from the start range to the threshold", lower = 0, prior = "lognormal(-0.2, 0.6)", sd_prior = "normal(0, 0.5)" }
-// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1.7, 0.6)", sd_prior = "normal(0, 0.5)", role = "shift" }
-// w = { label = "bias towards option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5 }
+// B = { label = "gap from the start range to the threshold", lower = 0, prior = "lognormal(-0.2, 0.6)", sd_prior = "normal(0, 0.5)", aliases = ["b"] }
+// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1.7, 0.6)", sd_prior = "normal(0, 0.5)", role = "shift", aliases = ["t", "t0", "ndt", "tau"] }
+// w = { label = "bias towards option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5, aliases = ["z", "bias"] }
 // s = { label = "sd of the correct response's drift rate", unit = "1/s", lower = 0, prior = "lognormal(0, 0.5)", sd_prior = "normal(0, 0.5)", fixed = 1 }
 // ///
 functions {

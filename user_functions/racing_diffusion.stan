@@ -21,9 +21,9 @@
 // [parameters]
 // v_correct = { label = "drift rate of the correct response", unit = "1/s", lower = 0, prior = "lognormal(1.2, 0.6)" }
 // v_error = { label = "drift rate of the wrong response", unit = "1/s", lower = 0, prior = "lognormal(0.3, 1)", sd_prior = "normal(0, 1.5)" }
-// a = { label = "boundary", lower = 0, prior = "lognormal(0.2, 0.6)" }
-// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1.5, 0.6)", role = "shift" }
-// w = { label = "bias towards option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5 }
+// a = { label = "boundary", lower = 0, prior = "lognormal(0.2, 0.6)", aliases = ["b", "threshold"] }
+// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1.5, 0.6)", role = "shift", aliases = ["t", "t0", "ndt", "tau"] }
+// w = { label = "bias towards option 2", lower = 0, upper = 1, prior = "beta(10, 10)", sd_prior = "normal(0, 0.5)", fixed = 0.5, aliases = ["z", "bias"] }
 // ///
 functions {
   #include "normal_tails.stan"

@@ -15,7 +15,7 @@
 // [parameters]
 // mu = { label = "mean of the log time beyond the shift", prior = "normal(-1.2, 0.8)", sd_prior = "normal(0, 1)" }
 // sigma = { label = "sd of the log time beyond the shift", lower = 0, prior = "lognormal(-0.7, 0.5)", sd_prior = "normal(0, 0.5)" }
-// ter = { label = "shift", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", role = "shift" }
+// ter = { label = "shift", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", role = "shift", aliases = ["t", "t0", "ndt", "shift"] }
 // ///
 functions {
   #include "clamps.stan"

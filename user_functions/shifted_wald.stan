@@ -10,9 +10,9 @@
 // rt = { type = "response_time" }
 //
 // [parameters]
-// v = { label = "drift rate", unit = "1/s", lower = 0, prior = "lognormal(1.2, 0.7)", sd_prior = "normal(0, 0.5)" }
-// a = { label = "boundary", lower = 0, prior = "lognormal(0, 0.7)", sd_prior = "normal(0, 0.5)" }
-// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", sd_prior = "normal(0, 0.5)", role = "shift" }
+// v = { label = "drift rate", unit = "1/s", lower = 0, prior = "lognormal(1.2, 0.7)", sd_prior = "normal(0, 0.5)", aliases = ["drift", "gamma"] }
+// a = { label = "boundary", lower = 0, prior = "lognormal(0, 0.7)", sd_prior = "normal(0, 0.5)", aliases = ["alpha", "bs"] }
+// ter = { label = "non-decision time", unit = "s", lower = 0, prior = "lognormal(-1, 0.8)", sd_prior = "normal(0, 0.5)", role = "shift", aliases = ["t", "t0", "ndt", "tau", "theta"] }
 //
 // [presets.wetzels2010]
 // description = "The tutorial's model: flat priors, people normal on the natural scale, no contaminants."

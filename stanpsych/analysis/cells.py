@@ -8,7 +8,7 @@ from stanpsych.design.coding import Factor, level_names
 from stanpsych.errors import InputError, suggest
 from stanpsych.fitting.trial_problem import TrialProblem
 from stanpsych.tables.hindsight import Answers
-from stanpsych.tables.labels import natural_key
+from stanpsych.tables.words import natural_key
 from stanpsych.tasks.slices import Slices
 
 _MOST_CELLS, _MOST_NUMERIC_LEVELS = 24, 6

@@ -16,7 +16,7 @@ type Sampler = Callable[[float, float, int], tuple[np.ndarray, np.ndarray]]
 """From a window's centre and width, and a number of draws: the effect's draws, and the same with less noise."""
 
 _BLOCKS = 10
-_FEWEST_BEYOND_ZERO, _NEAR_WIDTH, _NEAR_ERROR = 20, 0.6, 0.1
+_FEWEST_BEYOND_ZERO, _NEAR_WIDTHS, _NEAR_ERROR = 20, (0.6, 0.3, 0.2, 0.13), 0.1
 # In posterior sds: the centre of the last window that the fit's draws can fill.
 _ANCHOR = 2.5
 # Each window lies this many times further from the mean than the last.
@@ -92,8 +92,17 @@ def from_draws(draws: np.ndarray) -> Density | None:
     def estimate(windows: Sequence[_Window]) -> float:
         return math.log(windows[0].weights.mean()) + windows[0].log_density_per_mass(0)
 
-    windows = [_Window.weighted(draws, 0, _NEAR_WIDTH * _spread(draws))]
-    found = Density(log=estimate(windows), error=_jackknife(estimate, windows))
+    def with_width(share: float) -> Density:
+        windows = [_Window.weighted(draws, 0, share * _spread(draws))]
+        return Density(log=estimate(windows), error=_jackknife(estimate, windows))
+
+    # A wide window is less noisy, but would smooth over a dip or a spike at zero.
+    found = with_width(_NEAR_WIDTHS[0])
+    for share in _NEAR_WIDTHS[1:]:
+        if np.count_nonzero(abs(draws) < 2 * share * _spread(draws)) < _FEWEST_BEYOND_ZERO / 2:
+            break
+        narrower = with_width(share)
+        found = narrower if abs(narrower.log - found.log) > 2.5 * narrower.error else found
     return found if found.error < _NEAR_ERROR or abs(draws.mean()) < _ANCHOR / 2 * draws.std() else None
 
 

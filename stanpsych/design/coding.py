@@ -9,7 +9,7 @@ import pandas as pd
 
 from stanpsych.design.formula import Term, Variable
 from stanpsych.errors import InputError
-from stanpsych.tables.labels import natural_key
+from stanpsych.tables.words import natural_key
 
 _FUNCTIONS = {"log": np.log, "sqrt": np.sqrt, "square": np.square, "": np.asarray}
 _MOST_LEVELS_PAIRED = 6

@@ -11,7 +11,7 @@ from stanpsych.design.coding import Codings, Factor, choose_coding, term_width
 from stanpsych.design.expansion import as_written, with_people
 from stanpsych.design.formula import INTERCEPT, PARTICIPANT, Formula, Term
 from stanpsych.design.parsing import parse_formula
-from stanpsych.errors import InputError, suggest
+from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.model.interface import acts_before_response, distribution_interface, ordered_response
 from stanpsych.model.priors import Bounds, Prior
@@ -175,7 +175,7 @@ class Design:
     def describe(self) -> list[str]:
         lines = [f"pooling: {self.pooling}", *self.specification.describe()]
         lines += dict.fromkeys(f"{slot.prior_name} ~ {slot.prior}, on the link scale" for slot in self.slots)
-        if not all(formula.is_plain for formula in self.formulas.values()):
+        if not all(formula.is_implied_by(self.pooling) for formula in self.formulas.values()):
             lines += map(str, self.formulas.values())
         if sloped := [name for name, formula in self.formulas.items() if formula.has_added_slopes]:
             lines.append(
@@ -199,9 +199,8 @@ def read_formulas(specification: Specification, options: ProblemOptions) -> dict
     for formula in map(parse_formula, options.formula):
         name = formula.parameter
         if name not in model.header.parameters:
-            raise InputError(
-                f"--formula: {model.name} has no parameter '{name}'. {suggest(name, model.header.parameters)}"
-            )
+            advice = model.suggest_parameter(name, model.header.parameters)
+            raise InputError(f"--formula: {model.name} has no parameter '{name}'. {advice}")
         if name not in specification.free:
             raise InputError(f"--formula: '{name}' is fixed. Estimate it with --free {name}, or drop the formula.")
         if name in formulas:

@@ -42,26 +42,29 @@ def as_written(formula: Formula, codings: Codings, table: pd.DataFrame) -> Formu
     fixed = with_margins((INTERCEPT,) * formula.has_intercept + formula.fixed, factors)
     if INTERCEPT not in fixed:
         raise InputError(f"'{formula}' has no intercept, which is the parameter's typical value. Remove the 0 or -1.")
-    _check_covariates(formula, fixed, codings)
+    _check_covariates(formula, fixed, codings, "")
     blocks = []
     for block in formula.blocks:
         terms = with_margins(block.terms, factors)
         if INTERCEPT in terms and INTERCEPT not in block.terms:
             raise InputError(
                 f"In '{formula}', {block} asks for a separate sd at each level, which is not supported. Write "
-                f"{replace(block, terms=terms)}: its correlations are of the levels' average with their differences."
+                f"{replace(block, terms=terms)}, which also lets people differ at each level. The correlation that it "
+                "reports is between people's averages and their differences, and is no retest correlation."
             )
-        blocks.append(replace(block, group=group_key(block.group, table), terms=terms))
+        # The file's own name for the participant is a copy of that column.
+        group = tuple("participant" if table[name].equals(table["participant"]) else name for name in block.group)
+        blocks.append(replace(block, group=group_key(group, table), terms=terms))
     people_first = sorted(dict.fromkeys(blocks), key=lambda block: block.group != PARTICIPANT)
     whole = replace(formula, fixed=fixed[1:], blocks=tuple(people_first), has_intercept=True)
     for group, terms in whole.varying.items():
         if len(distinct(terms)) < len(terms):
             raise InputError(f"In '{formula}', two brackets for {':'.join(group)} share a term. Join them in one.")
-        _check_covariates(formula, terms, codings)
+        _check_covariates(formula, terms, codings, f" in the bracket for {':'.join(group)}")
     return whole
 
 
-def _check_covariates(formula: Formula, terms: tuple[Term, ...], codings: Codings) -> None:
+def _check_covariates(formula: Formula, terms: tuple[Term, ...], codings: Codings, place: str) -> None:
     present = set(map(frozenset, terms))
     for term in terms:
         for variable in term:
@@ -69,8 +72,9 @@ def _check_covariates(formula: Formula, terms: tuple[Term, ...], codings: Coding
             off_centre = isinstance(coding, Covariate) and abs(coding.centre) > _NEARLY_CENTRED * coding.scale
             if off_centre and frozenset(rest) not in present:
                 raise InputError(
-                    f"'{formula}' has {term_text(term)} without {term_text(rest)} beside it, so its meaning depends on "
-                    f"where {variable.label} is zero. Add {term_text(rest)}, or centre '{variable.column}' in the data."
+                    f"'{formula}' has {term_text(term)} without {term_text(rest)}{place}, so its meaning depends "
+                    f"on where {variable.label} is zero. Add {term_text(rest)} there, "
+                    f"or centre '{variable.column}' in the data."
                 )
 
 
@@ -97,9 +101,9 @@ def with_people(formulas: Mapping[str, Formula], codings: Codings, table: pd.Dat
 
 def _slopes(formula: Formula, within: set[Variable]) -> tuple[Term, ...]:
     """Of group:condition, only condition can vary by person. (1 | participant:condition) already lets it."""
-    cells = [set(group) for group in formula.varying if "participant" in group]
+    cells = [set(group) - {"participant"} for group in formula.varying if "participant" in group]
     parts = distinct(tuple(variable for variable in term if variable in within) for term in formula.fixed)
-    return tuple(part for part in parts if part and not any(_columns(part) <= own for own in cells))
+    return tuple(part for part in parts if part and _columns(part) not in cells)
 
 
 def _columns(term: Term) -> set[str]:

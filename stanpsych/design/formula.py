@@ -96,10 +96,8 @@ class Formula:
             group: tuple(term for one in self.blocks if one.group == group for term in one.terms) for group in groups
         }
 
-    @property
-    def is_plain(self) -> bool:
-        """It says no more than the pooling does."""
-        return not self.fixed and self.blocks in ((), (PEOPLE_DIFFER,))
+    def is_implied_by(self, pooling: str) -> bool:
+        return not self.fixed and (not self.blocks or (pooling == "partial" and self.blocks == (PEOPLE_DIFFER,)))
 
     @property
     def variables(self) -> list[Variable]:

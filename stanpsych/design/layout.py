@@ -13,8 +13,8 @@ from stanpsych.design.noise import noise_data
 from stanpsych.model.interface import ordered_response
 from stanpsych.model.specification import Parameter
 from stanpsych.tables.features import feature_columns
-from stanpsych.tables.labels import natural_key
 from stanpsych.tables.lists import list_matrix
+from stanpsych.tables.words import natural_key
 
 type Data = dict[str, Any]
 

@@ -172,6 +172,8 @@ def _variable(node: Any) -> Variable:
         return Variable(node.expression.lexeme[1:-1])
     if _kind(node) == "Variable" and not node.level:
         return Variable(node.name.lexeme)
+    if _kind(node) == "Literal" and node.value in (0, 1):
+        raise _MeaningError(f"has {node.value} inside a product. Leave it out: there is always an intercept.")
     if _kind(node) != "Call" or _kind(node.callee) != "Variable":
         raise _MeaningError("has a term that is not a column. Compute it as a column of the data.")
     function = node.callee.name.lexeme

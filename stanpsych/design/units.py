@@ -32,10 +32,10 @@ def check_payoff_sizes(design: Design, table: pd.DataFrame, options: ModelOption
         )
     typical = sizes.median()
     if options.payoff_scale is None and (typical < _SMALLEST or typical > _LARGEST):
-        suited = float(f"{sizes.quantile(0.75, interpolation='lower') * scale:.1g}")
+        suited = _round_scale(float(sizes.quantile(0.75, interpolation="lower")) * scale)
         raise InputError(
             f"The typical payoff is {typical * scale:g}, but {design.model.name}'s priors assume about {scale:g}. "
-            f"Give --payoff-scale {_power_of_ten(typical * scale) or suited:g} to bring them to that size, or "
+            f"Give --payoff-scale {suited:g} to bring them to that size, or "
             f"--payoff-scale {scale:g} to fit them as they are."
         )
 
@@ -52,7 +52,7 @@ def check_feature_sizes(design: Design, table: pd.DataFrame, options: ModelOptio
         )
 
 
-def _power_of_ten(typical: float) -> float | None:
+def _round_scale(size: float) -> float:
     """Other units mostly differ by a power of ten, and then that gives the very same fit."""
-    power = float(10 ** np.round(np.log10(typical) + 0.1))
-    return power if 0.4 <= typical / power <= 1.5 else None
+    power = float(10 ** np.round(np.log10(size)))
+    return power if 0.45 <= size / power <= 2.1 else float(f"{size:.2g}")

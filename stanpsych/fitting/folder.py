@@ -12,6 +12,7 @@ from stanpsych.errors import InputError
 from stanpsych.fitting.record import FORMAT_VERSION, Record
 from stanpsych.fitting.saved_design import DESIGN
 from stanpsych.tables.csv_text import read_csv_back, write_csv
+from stanpsych.tables.decoding import decoded
 
 RECORD, CHECKS, REPORT = "run.json", "checks.csv", "report.html"
 _TEXT_FILES = ("source/*", DESIGN, "model.stan", "data.json", "inits_*.json", CHECKS, REPORT)
@@ -88,6 +89,10 @@ def read_record(path: Path) -> Record:
         raise InputError(f"{path / RECORD} is damaged: {error}") from None
 
 
+def _text_of(file: Path) -> str:
+    return decoded(file.read_bytes(), str(file))[0].replace("\r\n", "\n")
+
+
 def read(path: Path) -> tuple[Record, xr.DataTree, dict[str, pd.DataFrame], dict[str, str]]:
     record = read_record(path)
     try:
@@ -101,5 +106,5 @@ def read(path: Path) -> tuple[Record, xr.DataTree, dict[str, pd.DataFrame], dict
         tree,
         tables,
         # A spreadsheet may have saved checks.csv again in its own encoding.
-        {file.relative_to(path).as_posix(): file.read_text("utf-8", "replace") for file in found},
+        {file.relative_to(path).as_posix(): _text_of(file) for file in found},
     )

@@ -17,9 +17,9 @@ from stanpsych.model.source import Source
 from stanpsych.model.specification import Specification, specify
 from stanpsych.model.task_names import BELIEFS
 from stanpsych.options import ProblemOptions, ReadOptions, flag
-from stanpsych.tables.labels import listed
 from stanpsych.tables.trials import Reading
 from stanpsych.tables.variables import Inputs, conform, read_variables, variable_table
+from stanpsych.tables.words import listed
 from stanpsych.tasks.beliefs.reading import OPTIONS as BELIEF_OPTIONS
 from stanpsych.tasks.beliefs.reading import read_study
 from stanpsych.tasks.beliefs.study import Study

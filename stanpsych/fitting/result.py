@@ -95,7 +95,11 @@ class Fit:
     def repeating_options(self) -> FitOptions:
         """The options with each formula written out, so that today's defaults add nothing to it."""
         structure = SavedDesign.from_text(self.files[DESIGN]).structure
-        formulas = [str(one) for one in structure.formulas.values() if not one.is_plain] if structure else []
+        formulas = (
+            [str(one) for one in structure.formulas.values() if not one.is_implied_by(structure.pooling)]
+            if structure
+            else []
+        )
         return self.record.options.model_copy(update={"formula": tuple(formulas)})
 
     @property

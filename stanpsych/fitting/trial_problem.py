@@ -28,8 +28,8 @@ from stanpsych.stan.build import Program, build, stanc
 from stanpsych.stan.generate import Values, generate, joined
 from stanpsych.stan.runner import Data, Runner
 from stanpsych.stan.warmup import Jump, Recentre
+from stanpsych.tables.accuracy import is_accuracy
 from stanpsych.tables.read import DataLike, read_trials
-from stanpsych.tables.stimulus import is_accuracy
 from stanpsych.tables.timeouts import check_timeouts
 from stanpsych.tables.trials import Reading, Trials
 

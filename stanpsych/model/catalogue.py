@@ -1,5 +1,6 @@
 """Find models without a registry: by path, in the working folder's user_functions/, or built in."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from stanpsych.errors import InputError, suggest
@@ -19,7 +20,9 @@ def stan_files() -> dict[str, Path]:
 
 def model_files() -> dict[str, Path]:
     """The files that have a header."""
-    return {name: path for name, path in stan_files().items() if has_header(path.read_text("utf-8-sig", "replace"))}
+    # The header's mark is ASCII, so it shows in any encoding, and reading the model then names a wrong one.
+    marks = {name: path.read_bytes().removeprefix(BOM_UTF8).decode("latin-1") for name, path in stan_files().items()}
+    return {name: path for name, path in stan_files().items() if has_header(marks[name])}
 
 
 def find_file(name: str | Path) -> Path:

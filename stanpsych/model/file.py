@@ -1,6 +1,7 @@
 """A model file, read and checked."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -50,6 +51,12 @@ class Model:
     def lists(self) -> dict[str, str]:
         """The argument that holds each listed column's whole list, and that column's name."""
         return {f"{LIST}_{name}": name for name, column in self.header.columns.items() if column.listed}
+
+    def suggest_parameter(self, name: str, valid: Iterable[str]) -> str:
+        """As `suggest`, knowing what other packages call the parameters."""
+        stem, ending = (name[:-3], "_sd") if name.endswith("_sd") else (name, "")
+        ours = (key for key, entry in self.header.parameters.items() if stem.lower() in map(str.lower, entry.aliases))
+        return suggest(next((key + ending for key in ours), name), valid)
 
     def response(self, column_type: str) -> str | None:
         """The name of the response column of this type, if there is one."""

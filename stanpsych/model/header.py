@@ -57,6 +57,8 @@ class Column(_Table):
 class ParameterEntry(_Table):
     label: str = ""
     unit: str = ""
+    aliases: tuple[str, ...] = ()
+    """What other packages call it, for suggesting the right name."""
     lower: float = -math.inf
     upper: float = math.inf
     prior: str | None = None

@@ -190,7 +190,9 @@ def _check_names(model: Model, entries: dict[str, ParameterEntry], options: Mode
     ):
         for name in given:
             if name not in valid:
-                raise InputError(f"--{option}: {model.name} has no parameter '{name}'. {suggest(name, valid)}")
+                raise InputError(
+                    f"--{option}: {model.name} has no parameter '{name}'. {model.suggest_parameter(name, valid)}"
+                )
     for name in options.fix.keys() & {*options.prior, *options.free}:
         raise InputError(f"'{name}' cannot be both fixed and estimated.")
 

@@ -77,9 +77,11 @@ class Failure:
 def _files_in(given: str) -> list[Path]:
     if (path := Path(given).expanduser()).is_file():
         return [path]
+    from stanpsych.tables.bids import participants_file
     from stanpsych.tables.finding import find_files  # slow to import, and most runs name plain files
 
-    return find_files(given)[0]
+    files = find_files(given)[0]
+    return [*files, *filter(None, [participants_file(files)])]
 
 
 def _checksum(parts: Iterable[bytes]) -> str:

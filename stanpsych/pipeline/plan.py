@@ -15,7 +15,7 @@ from stanpsych.pipeline.store import Store
 type Fitted = Job | Path
 """A fit that a job makes, or one that is saved."""
 
-_FILE_OPTIONS = ("wins", "losses", "numbers", "comparisons", "bins", "design", "schedule")
+_FILE_OPTIONS = ("people", "wins", "losses", "numbers", "comparisons", "bins", "design", "schedule")
 _DEFAULT_SETS = {"recovery": 50, "calibration": 200}
 
 

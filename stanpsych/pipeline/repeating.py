@@ -40,7 +40,8 @@ def _original_data(fit: Fit) -> dict[str, Any]:
         if not Path(name).is_file() or hashlib.sha256(Path(name).read_bytes()).hexdigest() != checksum:
             return {}
     # A belief study's tables may have come from anywhere, DataFrames included, and its saved ones are the same.
-    if not files or len(fit.tables) > 1:
+    # So may a table of people.
+    if not files or len(fit.tables) > 1 or "people" in reading:
         return {}
     names = list(files)
     if "wins" in reading:

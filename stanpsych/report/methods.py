@@ -83,7 +83,7 @@ def _count(count: int, noun: str) -> str:
 def _model(design: Design, people: int) -> list[str]:
     specification = design.specification
     sentences = [_POOLING[design.pooling]] if people > 1 else []
-    if formulas := [formula for formula in design.formulas.values() if not formula.is_plain]:
+    if formulas := [formula for formula in design.formulas.values() if not formula.is_implied_by(design.pooling)]:
         sentences.append(f"Predictors acted on the link scale: {'; '.join(map(str, formulas))}.")
     if design.correlated:
         sentences.append("Participants' parameters were allowed to correlate.")

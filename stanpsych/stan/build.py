@@ -22,7 +22,7 @@ from stanpsych.console import note
 from stanpsych.errors import InputError, StanpsychError
 from stanpsych.model.source import Source
 from stanpsych.paths import BUILT_IN_FUNCTIONS, cache_folder
-from stanpsych.stan.messages import PROGRAM_FILE, locate
+from stanpsych.stan.messages import PROGRAM_FILE, locate, place_of_compiler_error
 from stanpsych.stan.toolchain import EXE, Toolchain, toolchain
 
 # CmdStan's main.o is built without AVX. If Eigen aligned memory differently here, the heap would be corrupted.
@@ -146,6 +146,11 @@ def _compile(source: Source, tools: Toolchain, variables: dict[str, Any], folder
                     executable = cmdstanpy.compile_stan_file(copy, False, {}, variables)
                 shutil.copy(executable, staging)
         except ValueError as error:
+            if place := place_of_compiler_error(str(error), Path(copy).with_suffix(".hpp"), source):
+                raise InputError(
+                    f"Stan accepts this, but turns it into C++ that does not compile, {place}\n"
+                    "A `? :` between a vector of data and one that depends on parameters does that; use `if` instead."
+                ) from error
             causes = [line[:300] for line in str(error).splitlines() if re.search(r"error|\*\*\*", line)]
             raise StanpsychError(
                 "The C++ compiler failed. `stanpsych doctor` describes the toolchain.\n" + "\n".join(causes[:5])

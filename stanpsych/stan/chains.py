@@ -142,7 +142,7 @@ class Chains:
                     **settings,
                 )
             except RuntimeError as error:
-                console = "".join(path.read_text("utf-8", "replace") for path in folder.glob("*.txt"))
+                console = "".join(path.read_text("utf-8", "backslashreplace") for path in folder.glob("*.txt"))
                 killed = re.search(r"retcodes=\[-(\d+)", str(error).replace(" ", ""))
                 cause = (
                     f"it was killed by signal {killed[1]}" if killed else explain_failure(console, self._program.source)

@@ -1,6 +1,7 @@
 """Point Stan's messages at the user's own file."""
 
 import re
+from pathlib import Path
 
 from stanpsych.model.source import Source
 
@@ -24,6 +25,19 @@ def locate(message: str, source: Source) -> str:
     quoted = next((line for line in lines if line.file), lines[0])
     located = _PLACE.sub(place, _EXCERPT.sub("", message))
     return re.sub(r"\n\s*\n", "\n", located).strip() + f"\n  {quoted.number:>4} | {quoted.text.strip()}"
+
+
+def place_of_compiler_error(output: str, translated: Path, source: Source) -> str | None:
+    """Stan's C++ numbers each statement, and lists where each came from."""
+    failed = re.search(rf"{re.escape(translated.name)}:(\d+):\d+: (?:fatal )?error", output)
+    if not failed or not translated.is_file():
+        return None
+    code = translated.read_text("utf-8")
+    statements = re.findall(r"current_statement__ = (\d+);", "\n".join(code.split("\n")[: int(failed[1])]))
+    places = re.findall(r'" \((found before start of program|in .*?)\)"', code)
+    if not statements or not (place := _PLACE.search(places[int(statements[-1])])):
+        return None
+    return f"at {locate(place[0], source)}" if source.lines[int(place[1]) - 1].file else None
 
 
 def explain_failure(console: str, source: Source) -> str:

@@ -16,7 +16,8 @@ _layout = lru_cache(maxsize=1)(stanio.parse_header)
 
 def _tables(path: str | Path, rows: int, size: int) -> Iterator[tuple[str, np.ndarray]]:
     """The header and the numbers, `size` rows at a time. CmdStan reports no failure to write them."""
-    with Path(path).open(encoding="utf-8", errors="replace") as file:
+    # Only the comments can hold anything but ASCII.
+    with Path(path).open(encoding="latin-1") as file:
         lines = (line for line in file if line.endswith("\n") and not line.startswith(("#", "\n")))
         header = next(lines, "")
         for start in range(0, rows, size):

@@ -80,15 +80,15 @@ def read_design(
     return replace(trials, table=table, options=_option_names(model, trials, schedule))
 
 
-def read_design_for(
-    fitted: TrialProblem, design: DataLike, options: ReadOptions, schedule: ScheduleLike | None
-) -> pd.DataFrame:
+def read_design_for(fitted: TrialProblem, design: DataLike, options: ReadOptions) -> pd.DataFrame:
     if isinstance(fitted.design.deadline, str):
         options = options.model_copy(update={"deadline": fitted.design.deadline})
-    trials = read_design(fitted.design.model, design, options, schedule, fitted.design.predictors)
-    if trials.options != fitted.design.options:
+    model = fitted.design.model
+    trials = read_trials(model, design, options, predictors=fitted.design.predictors, responses=False)
+    # Without choices in it, a design has no coding of its own.
+    if trials.has_choices and trials.options != fitted.design.options:
         raise InputError(f"The design's options must be the fit's: give --choices {','.join(fitted.design.options)}.")
-    return trials.table
+    return trials.table if model.kind == "learner" else without_responses(model, trials.table)
 
 
 def without_responses(model: Model, table: pd.DataFrame) -> pd.DataFrame:

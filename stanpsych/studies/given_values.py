@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from stanpsych.design.coding import named_effects
-from stanpsych.errors import InputError, suggest
+from stanpsych.errors import InputError
 from stanpsych.fitting.trial_problem import TrialProblem, check_functions
 from stanpsych.model.file import Model
 from stanpsych.model.priors import describe_bounds
@@ -61,7 +61,7 @@ def given_coefficients(problem: TrialProblem, given: Given, rng: np.random.Gener
     spreads = [f"{name}_sd" for name in design.formulas if rng and not parameters[name].is_rate]
     valid = [*parameters, *spreads, *(label for own in effects.values() for label in own)]
     for name in (name for name in given if name not in valid):
-        raise InputError(f"--set: {design.model.name} has no '{name}'. {suggest(name, valid)}")
+        raise InputError(f"--set: {design.model.name} has no '{name}'. {design.model.suggest_parameter(name, valid)}")
     if missing := [name for name in design.formulas if name not in given]:
         raise InputError(f"--set needs a value for every parameter. Missing: {', '.join(missing)}.")
     draws: Values = {}

@@ -26,7 +26,7 @@ def predict_trials(
     fitted = fit.problem
     if not isinstance(fitted, TrialProblem):
         raise InputError(f"{fit.model.name} is a whole program. Only distributions and learners can predict.")
-    problem = fitted.on(read_design_for(fitted, design, options, schedule))
+    problem = fitted.on(read_design_for(fitted, design, options))
     table, model = problem.trials.table, problem.design.model
     draws = fit.coefficients(max(_MOST_VALUES // len(table), 200))
     draws = for_members(fitted, problem, draws, np.random.default_rng(seed), all_new=False)

@@ -29,10 +29,10 @@ from stanpsych.studies.given_values import given_coefficients, runnable_specific
 from stanpsych.studies.responses import problem_without_responses, respond
 from stanpsych.studies.truth import given_truth, true_values
 from stanpsych.tables.aliases import is_named_as
-from stanpsych.tables.labels import listed
 from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tables.read import DataLike
 from stanpsych.tables.trials import Trials
+from stanpsych.tables.words import listed
 from stanpsych.tasks.schedules import ScheduleLike
 
 
@@ -92,7 +92,7 @@ def simulate_fit(
         raise InputError(f"A fit brings its own model and values, so {flag(name)} does not apply.")
     rng = np.random.default_rng(options.seed)
     if design is not None:
-        table = read_design_for(fitted, design, options, schedule)
+        table = read_design_for(fitted, design, options)
     elif options.participants or options.trials or options.set:
         if model.lists or model.features:
             raise InputError(f"New trials of {model.name} need their lists or stimuli: give --design FILE.")

@@ -13,10 +13,11 @@ def _optional(name: str, aliases: str, fallbacks: str = "") -> Wanted:
 PARTICIPANT = _optional(
     "participant",
     "participant_id participant_nr participant_number participant_code subject subject_id subject_nr "
-    "subject_no subject_num subject_number subj subj_id subj_idx sub_id",
-    "id pid ppid ppt pp sub sid vp person person_id worker_id prolific_pid pseudonym observer",
+    "subject_no subject_num subject_number subj subj_id subj_idx sub_id subjects participants subnum sub_nr sub_no "
+    "sbj sbj_id subj_num subj_nr subj_no participant_private_id",
+    "id pid ppid ppt pp sub sid vp person person_id worker_id prolific_pid pseudonym observer sona_id",
 )
-SESSION = _optional("session", "session_id session_nr session_no session_num session_number", "sess")
+SESSION = _optional("session", "session_id session_nr session_no session_num session_number", "sess split_by")
 TRIAL = _optional("trial", "trial_nr trial_no trial_num trial_number", "trial_index trial_idx trial_n trial_count")
 
 BY_TYPE = {
@@ -27,8 +28,9 @@ BY_TYPE = {
     ),
     "choice": _optional(
         "choice",
-        "deck deck_choice chosen_deck selected_deck",
-        "response resp chosen selection action key key_press correct accuracy acc .keys .resp .clicked_name",
+        "deck deck_choice chosen_deck selected_deck deck_chosen",
+        "response resp chosen selection action key key_press key_resp button_pressed "
+        "correct accuracy acc .keys .resp .clicked_name",
     ),
     "win": _optional("win", "wins gain gains won winnings win_amount", "reward rewards prize"),
     "loss": _optional("loss", "losses lose lost loss_amount", "penalty punishment fee_amount fee_amnt"),
@@ -42,7 +44,7 @@ def wanted_columns(model: Model, *, responses: bool) -> list[Wanted]:
     types = [column.type for column in columns.values()]
     for name, column in columns.items():
         required = column.default is None and (responses or column.role == "given")
-        own = Wanted(name=name, aliases=column.aliases, required=required)
+        own = Wanted(name=name, aliases=column.aliases, required=required, type=column.type)
         usual = BY_TYPE.get(column.type)
         if usual and (
             name == model.response(column.type) or (types.count(column.type) == 1 and column.type != "choice")

@@ -9,9 +9,19 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.tables.labels import Floats, Integers, Labels, Mask, as_labels, listed, loosely
+from stanpsych.tables.columns import (
+    Floats,
+    Integers,
+    Mask,
+    TextOrNumbers,
+    as_categorical,
+    as_text,
+    matching,
+    used_texts,
+)
 from stanpsych.tables.names import called, nearest
 from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, TRUTH, marks_shown, readings
+from stanpsych.tables.words import listed, loosely
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
@@ -26,6 +36,8 @@ class Source:
     separator: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     """What this file calls each wanted column that it has."""
+    from_its_name: dict[str, str] = field(default_factory=dict)
+    """The columns whose one value is in the file's name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +46,7 @@ class Origin:
 
     source: Integers
     row: Integers
-    header: Labels | None = None
+    header: pd.Categorical | None = None
     """In a wide file, each row of a column comes from under another header."""
 
 
@@ -45,7 +57,7 @@ class Cells:
     A `rows` argument is a mask of the rows that must be sound. Results always have every row.
     """
 
-    columns: dict[str, Labels | Floats]
+    columns: dict[str, TextOrNumbers]
     sources: list[Source]
     origin: Origin
     origins: dict[str, Origin] = field(default_factory=dict)
@@ -87,41 +99,53 @@ class Cells:
             raise InputError(f"{self.title}: {user} uses '{name}', which is no column. {nearest([name], list(known))}")
         return found.pop()
 
-    def labels(self, name: str) -> Labels:
-        return as_labels(self.columns[name])
+    def labels(self, name: str) -> pd.Categorical:
+        return as_categorical(self.columns[name])
 
     def blank(self, name: str) -> Mask:
         column = self.columns[name]
-        return column.where(lambda text: not text) if isinstance(column, Labels) else np.isnan(column)
+        return matching(column, lambda text: not text) if isinstance(column, pd.Categorical) else np.isnan(column)
 
     def missing(self, name: str, marks: frozenset[str] = NO_NUMBER) -> Mask:
         """Blank, or marked as NA, null and the like."""
         column = self.columns[name]
-        return column.where(lambda text: text.lower() in marks) if isinstance(column, Labels) else np.isnan(column)
+        return (
+            matching(column, lambda text: text.lower() in marks)
+            if isinstance(column, pd.Categorical)
+            else np.isnan(column)
+        )
 
     def text(self, name: str, rows: Mask | None = None) -> pd.Series:
         """The cells as typed. A blank one is an error, and so is a slip of typing."""
         self.refuse(name, self.blank(name), "a value is missing.", rows)
         self.check_spelling(name, rows)
-        return pd.Series(self.labels(name).to_array(), name=name)
+        return pd.Series(as_text(self.labels(name)), name=name)
 
     def check_spelling(self, name: str, rows: Mask | None = None) -> list[str]:
         """Refuse a spreadsheet's errors, a stray NA, and a rare spelling of a common value."""
         labels = self.labels(name)
-        self.refuse(name, labels.where(_SPREADSHEET_ERROR.fullmatch), "{} is a spreadsheet's error.", rows)
-        gaps = [text for text in labels.texts if text and text.lower() in NOT_AVAILABLE]
-        if not gaps and len(set(map(loosely, labels.texts))) == len(labels.texts):
+        self.refuse(name, matching(labels, _SPREADSHEET_ERROR.fullmatch), "{} is a spreadsheet's error.", rows)
+        gaps = [text for text in labels.categories if text and text.lower() in NOT_AVAILABLE]
+        if not gaps and len(set(map(loosely, labels.categories))) == len(labels.categories):
             return []
-        counts = dict(zip(labels.texts, (labels if rows is None else labels[rows]).counts().tolist(), strict=True))
+        counts = dict(
+            zip(
+                labels.categories,
+                np.bincount(
+                    labels.codes if rows is None else labels.codes[rows], minlength=len(labels.categories)
+                ).tolist(),
+                strict=True,
+            )
+        )
         typical = np.median([count for count in counts.values() if count] or [0])
         for text in (text for text in gaps if 4 * counts[text] < typical):
-            self.refuse(name, labels.where(text.__eq__), "{} is so rare that it must be a gap.", rows)
+            self.refuse(name, matching(labels, text.__eq__), "{} is so rare that it must be a gap.", rows)
         usual: dict[str, str] = {}
         notes = []
         for text in sorted(filter(counts.get, counts), key=lambda text: (-counts[text], text)):
             if (other := usual.setdefault(loosely(text), text)) != text:
                 if 4 * counts[text] < counts[other]:
-                    self.refuse(name, labels.where(text.__eq__), f"{{}} looks like a slip for '{other}'.", rows)
+                    self.refuse(name, matching(labels, text.__eq__), f"{{}} looks like a slip for '{other}'.", rows)
                 notes = [f"'{other}' and '{text}' count as different values of '{name}'."]
         return notes
 
@@ -132,8 +156,8 @@ class Cells:
         if unread.any():
             missing = self.missing(name)
             if (bad := unread & ~missing).any():
-                text = self.labels(name).at(int(bad.argmax()))
-                point, comma = readings(text)
+                text = self.labels(name)[int(bad.argmax())]
+                point, comma = readings(str(text))
                 if np.isnan(point + comma):
                     raise self.error(name, bad, f"{listed([text])} is not a number.")
                 raise self.error(name, bad, f"'{text}' could be {point:g} or {comma:g}. Give --decimal point or comma.")
@@ -151,19 +175,21 @@ class Cells:
     def worded(self, name: str, words: Mapping[str, float]) -> Floats:
         """The numbers that these words stand for, in capitals or not, with NaN for any other cell."""
         labels = self.labels(name)
-        return np.array([words.get(text.lower(), np.nan) for text in labels.texts]).take(labels.codes)
+        return np.array([words.get(text.lower(), np.nan) for text in labels.categories]).take(labels.codes)
 
     def parsed(self, name: str) -> Floats:
         """The cells as numbers, with NaN for whatever is not certainly one."""
         if name not in self._parsed:
             column = self.columns[name]
             self._parsed[name] = (
-                self._parse(column) if isinstance(column, Labels) else np.where(np.isinf(column), np.nan, column)
+                self._parse(column)
+                if isinstance(column, pd.Categorical)
+                else np.where(np.isinf(column), np.nan, column)
             )
         return self._parsed[name]
 
-    def _parse(self, column: Labels) -> Floats:
-        pairs = np.array([readings(text) for text in column.texts]).reshape(-1, 2)
+    def _parse(self, column: pd.Categorical) -> Floats:
+        pairs = np.array([readings(text) for text in column.categories]).reshape(-1, 2)
         point, comma = pairs.T
         doubtful = np.abs(point - comma) > 0
         certain = np.where(doubtful, np.nan, np.fmax(point, comma))
@@ -179,7 +205,7 @@ class Cells:
         marks = marks_shown(pairs.tolist())
         if not marks:
             others = [column[span] for column in self.columns.values()]
-            texts = {text for column in others if isinstance(column, Labels) for text in column.used()}
+            texts = {text for column in others if isinstance(column, pd.Categorical) for text in used_texts(column)}
             # Elsewhere, 1.5 may be a version and 1,2 a list. A fraction below one is surer.
             marks = marks_shown(readings(text) for text in texts if text.lstrip("-").startswith(("0.", "0,")))
         if marks:
@@ -201,7 +227,7 @@ class Cells:
         source = self.sources[origin.source[first]]
         here = rows & (origin.source == origin.source[first])
         numbers = pd.unique(origin.row[here])
-        header = origin.header.at(first) if origin.header is not None else source.headers.get(name, name)
+        header = origin.header[first] if origin.header is not None else source.headers.get(name, name)
         place = f"{source.name}, column '{header}', row{'s' * (len(numbers) > 1)} {listed(numbers, quote='')}"
         if elsewhere := np.count_nonzero(rows & ~here):
             place += f" (and {elsewhere:,} in other files)"
@@ -211,5 +237,5 @@ class Cells:
         """Raise if any of `rows` is bad. A `{}` in the problem stands for the first bad value."""
         bad = bad if rows is None else bad & rows
         if bad.any():
-            value = self.labels(name).at(int(bad.argmax()))
+            value = self.labels(name)[int(bad.argmax())]
             raise self.error(name, bad, problem.replace("{}", listed([value]), 1))

@@ -10,8 +10,9 @@ import numpy as np
 from stanpsych.errors import InputError
 from stanpsych.model.header import Column
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Integers, Mask, listed, loosely, natural_key, tidy
+from stanpsych.tables.columns import Integers, Mask, used_texts
 from stanpsych.tables.numerals import NOT_AVAILABLE, TRUTH, readings, spell
+from stanpsych.tables.words import listed, loosely, natural_key, tidy
 
 NO_CHOICE = NOT_AVAILABLE | {"none", "[]"}
 _SECOND = {"1", "correct", "upper", "yes", "hit"}
@@ -50,7 +51,7 @@ def read_choices(
     """Each column's choices in one coding, the options' names, and a note. `from_one` settles 1-3 as 1-4."""
     labels = {name: cells.labels(name) for name in columns if name in rows}
     declared = next((column.options for column in columns.values() if column.options), None)
-    used = {name: column[rows[name]].used() for name, column in labels.items()}
+    used = {name: used_texts(column[rows[name]]) for name, column in labels.items()}
     spelt = {_value(text): _unwrap(text) for text in sorted(set().union(*used.values()), reverse=True)}
     coding = _given_coding(given, declared)
     if coding is None and not labels:
@@ -62,7 +63,9 @@ def read_choices(
             codings = codings[:1]
         if len(codings) > 1 or (not codings and len(spelt) < _count(declared, 2)):
             # The rows that a filter removed still show how the file is coded.
-            everything = {text for column in labels.values() for text in column.used() if text.lower() not in NO_CHOICE}
+            everything = {
+                text for column in labels.values() for text in used_texts(column) if text.lower() not in NO_CHOICE
+            }
             wider = _codings({_value(text): _unwrap(text) for text in sorted(everything, reverse=True)}, declared)
             codings = wider if len(wider) == 1 else codings
         values = [set(map(_value, texts)) for texts in used.values()]
@@ -71,7 +74,7 @@ def read_choices(
         coding = codings[0]
     choices: dict[str, Integers] = {}
     for name, column in labels.items():
-        numbers = np.array([coding.numbers.get(_value(text), 0) for text in column.texts])
+        numbers = np.array([coding.numbers.get(_value(text), 0) for text in column.categories])
         choices[name] = numbers.take(column.codes)
         problem = "{} is not among --choices. If it means no response, give it as --missing."
         cells.refuse(name, choices[name] == 0, problem, rows[name])
@@ -176,7 +179,7 @@ def _unsettled(
             return cells.error(
                 name,
                 rows[name] & (column.codes == rarest),
-                f"{listed([column.texts[rarest]])} is one value too many: {found}, and {options}. "
+                f"{listed([column.categories[int(rarest)]])} is one value too many: {found}, and {options}. "
                 "Give a code for no response as --missing, or remove the rows with --drop.",
             )
     return InputError(f"{cells.title}: {found}, but {options}. {advice}.")

@@ -2,10 +2,8 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -16,86 +14,74 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
+from stanpsych.tables.columns import TextOrNumbers, categorical, matching
 from stanpsych.tables.csv_text import unescape
-from stanpsych.tables.labels import Floats, Labels, join, listed, tidy
-from stanpsych.tables.layout import HEADER_ROWS, ROW_NAMES, Grid, find_header
+from stanpsych.tables.layout import HEADER_ROWS, ROW_NAMES, Grid, find_header, given_names
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.numerals import readings
+from stanpsych.tables.words import listed, tidy
 
 _SEPARATORS = ",;\t| "
 _SAMPLE_ROWS = 1000
 _SAMPLE_CHARACTERS = 250_000
-_PIECE_BYTES = 2_000_000
-_TEXT, _SHORT, _NUMBER = "category", "S8", "float64"
-_MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:[.,][0-9]+)?(?:e-?[0-9]+)?")
+_MEASUREMENT = re.compile(r"-?(?:0|[1-9][0-9]{0,11})(?:\.[0-9]+)?(?:e-?[0-9]+)?")
 _GAPS = ["", "NA", "NaN", "nan", "null", "None"]
 
+type _Layout = tuple[str, list[str], int, int]
+"""The separator, the columns' names, and where the body starts: in characters, and as a row's number."""
 
-def read_delimited(content: bytes, name: str, wanted: Sequence[Wanted], options: ReadOptions) -> Grid:
-    text, notes = _decode(content, name, options.encoding)
+
+def read_delimited(text: str, name: str, wanted: Sequence[Wanted], options: ReadOptions) -> Grid:
     start = text[:_SAMPLE_CHARACTERS]
-    layouts = []
-    for separator in (mark for mark in _SEPARATORS if mark in ", " or mark in start):
-        rows = _split(start, separator, HEADER_ROWS + 12)
-        if header := find_header([row for row, _ in rows], wanted, options.column):
-            names, end = rows[header.position]
-            line = start[rows[header.position - 1][1] if header.position else 0 : end]
-            if separator != " " or _is_aligned(line):
-                layouts.append((header, separator, names, end))
-    if not layouts:
-        raise InputError(f"{name} is empty." if not text.strip() else f"{name} does not hold a table.")
-    header, separator, headers, end = max(layouts, key=lambda layout: layout[0])
+    separator, headers, end, first_row = (_by_names if options.names else _by_header)(start, name, wanted, options)
     if len(headers) == 1:
         separator = "\t"  # A comma in a lone column is a decimal mark.
-    first_row = header.position + 2
     sample = [row for row, _ in _split(start[end:], separator, _SAMPLE_ROWS)]
-    if _has_row_names(headers, sample, separator, quoted=start[end:].startswith('"')):
+    if not options.names and _has_row_names(headers, sample, separator, quoted=start[end:].startswith('"')):
         headers = [ROW_NAMES, *headers]
     width = max(map(len, [headers, *sample]))
-    limits.refuse_above(limits.MAX_COLUMNS, width, "columns", name)
-    body = text.encode()
-    pieces = _pieces(body, len(text[:end].encode()))
-    line_end = ord("\n" if "\n" in start else "\r")
-    lines = sum(np.count_nonzero(np.frombuffer(piece, dtype=np.uint8) == line_end) for piece in pieces)
-    limits.check_shape(int(lines), width, name)
-    mark = "," if separator != "," and re.search(r"[0-9],[0-9]{4}", start) else "."
+    limits.check_shape(text.count("\n" if "\n" in start else "\r", end), width, name)
     try:
-        columns = _parse_in_parallel(pieces, separator, mark, _types(sample, separator, mark, width))
+        columns = _parse(text[end:], separator, width)
     except pd.errors.ParserError as error:
         raise InputError(_explain(str(error), name, first_row)) from None
     numbers = np.arange(first_row, first_row + len(columns[0]), dtype=np.int32)
     _check_widths(columns, len(headers), numbers, name, aligned=separator == " ")
-    return Grid(
-        headers=[tidy(unescape(header)) for header in headers],
-        columns=columns[: len(headers)],
-        rows=numbers,
-        separator=separator,
-        notes=notes,
-    )
+    headers = [tidy(unescape(header)) for header in headers]
+    return Grid(headers=headers, columns=columns[: len(headers)], rows=numbers, separator=separator)
 
 
-def _decode(content: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
-    from charset_normalizer import from_bytes
+def _by_header(start: str, name: str, wanted: Sequence[Wanted], options: ReadOptions) -> _Layout:
+    layouts = []
+    for separator in (mark for mark in _SEPARATORS if mark in ", " or mark in start):
+        rows = _split(start, separator, HEADER_ROWS + 12)
+        if header := find_header([_uncommented(row) for row, _ in rows], wanted, options.column):
+            names, end = rows[header.position]
+            line = start[rows[header.position - 1][1] if header.position else 0 : end]
+            if separator != " " or _is_aligned(line):
+                below = rows[header.position + 1 :][:1]
+                is_a_name = bool(below) and names[0] == "#" and len(below[0][0]) == len(names)
+                layouts.append((header, separator, names if is_a_name else _uncommented(names), end))
+    if not layouts:
+        raise InputError(f"{name} is empty." if not start.strip() else f"{name} does not hold a table.")
+    header, separator, headers, end = max(layouts, key=lambda layout: layout[0])
+    return separator, headers, end, header.position + 2
 
-    try:
-        decoded = from_bytes(
-            content,
-            cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"],
-            threshold=100,
-            preemptive_behaviour=False,
-            steps=1,
-        )
-    except (LookupError, ValueError):
-        decoded = None
-    # Text that is valid UTF-8 is UTF-8, however unlike a language it looks.
-    match = min(decoded or [], key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or (text := str(match))[:200].count("\0") > 2:
-        raise InputError(
-            f"{name} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Give its --encoding, "
-            "or save it as CSV, an Excel workbook or an SPSS file."
-        )
-    windows = not encoding and match.encoding == "cp1252" and not text.isascii()
-    return text.removeprefix("\ufeff").replace("\0", ""), ["Text is read as Windows-1252 (see --encoding)."] * windows
+
+def _uncommented(row: list[str]) -> list[str]:
+    """fast-dm and NumPy write the header as a comment."""
+    return row[1:] if row[:1] == ["#"] else [row[0].removeprefix("# "), *row[1:]] if row else row
+
+
+def _by_names(start: str, name: str, wanted: Sequence[Wanted], options: ReadOptions) -> _Layout:
+    """The separator is the one that gives as many columns as there are names."""
+    end = len(comments := re.match(r"(?:#.*\n)*", start)[0])  # type: ignore[index]
+    firsts = {mark: next((row for row, _ in _split(start[end:], mark, 20) if any(row)), []) for mark in _SEPARATORS}
+    names = given_names(options)
+    for separator, row in firsts.items():
+        if len(row) == len(names) or (len(row) > len(names) and not any(row[len(names) :])):
+            return separator, names, end, comments.count("\n") + 1
+    raise InputError(f"{name} has {max(map(len, firsts.values()))} columns, and --names gives {len(names)}.")
 
 
 def _split(text: str, separator: str, count: int) -> list[tuple[list[str], int]]:
@@ -128,79 +114,30 @@ def _has_row_names(headers: list[str], sample: list[list[str]], separator: str, 
     return len(set(names)) == len(names) and (quoted or counted or labelled)
 
 
-def _types(sample: list[list[str]], separator: str, mark: str, width: int) -> list[str]:
-    """The quickest way to read each column of a long file that loses nothing of what was typed."""
-    types = [_TEXT] * width
-    if len(sample) < _SAMPLE_ROWS or separator == " ":
-        return types
-    for position, column in enumerate(zip(*filter(None, sample[:-1]), strict=False)):
-        distinct = set(column).difference(_GAPS)
-        measured = len(distinct) > 0.9 * _SAMPLE_ROWS and all(map(_MEASUREMENT.fullmatch, distinct))
-        if measured and (separator == "," or any(len(text.partition(mark)[2]) > 3 for text in distinct)):
-            types[position] = _NUMBER
-        elif all(len(text) < 7 and text.isascii() for text in distinct):
-            types[position] = _SHORT
-    return types
-
-
-def _pieces(body: bytes, start: int) -> list[memoryview]:
-    """Runs of whole lines."""
-    pieces: list[memoryview] = []
-    while start < len(body) or not pieces:
-        end = body.find(b"\n", start + _PIECE_BYTES) + 1 or len(body)
-        pieces.append(memoryview(body)[start:end])
-        start = end
-    return pieces
-
-
-def _parse_in_parallel(pieces: list[memoryview], separator: str, mark: str, types: list[str]) -> list[Labels | Floats]:
-    if len(pieces) > 1:
-        # A cut inside quotation marks, or a value unlike the sample, leaves it to the plain way below.
-        with suppress(ValueError), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            parts = pool.map(lambda piece: _parse([piece], separator, mark, types), pieces)
-            return [_tidy(join(columns)) for columns in zip(*parts, strict=True)]
-    return list(map(_tidy, _parse(pieces, separator, mark, [_TEXT] * len(types))))
-
-
-def _parse(pieces: list[memoryview], separator: str, mark: str, types: list[str]) -> list[Labels | Floats]:
-    dtypes: Any = dict(enumerate(types))
-    gaps: Any = {at: _GAPS for at, kind in enumerate(types) if kind == _NUMBER}
-    # A full row in front fixes the width, and its text stops pandas from making a number of 007.
-    ruler = separator.join("0" if kind == _NUMBER else "-" for kind in types).encode()
-    content = b"".join([ruler, b"\n", *pieces])
+def _parse(body: str, separator: str, width: int) -> list[TextOrNumbers]:
+    # A full row in front fixes the width.
     frame = pd.read_csv(
-        io.BytesIO(content),
+        io.StringIO(separator.join("-" * width) + "\n" + body),
         sep=r"\s+" if separator == " " else separator,
         header=None,
-        decimal=mark,
-        dtype=dtypes,
-        keep_default_na=False,
-        na_values=gaps,
-        na_filter=bool(gaps),
+        dtype=object,
+        na_filter=False,
         skip_blank_lines=False,
-        skipinitialspace=b'"' in content,
+        skipinitialspace='"' in body,
     )
-    return [_column(frame[at], kind)[1:] for at, kind in enumerate(types)]
+    return [_column(cells.to_numpy()[1:], separator) for _, cells in frame.items()]
 
 
-def _column(column: pd.Series, kind: str) -> Labels | Floats:
-    if kind == _NUMBER:
-        return column.to_numpy(dtype=np.float64)
-    if kind == _SHORT:
-        # Eight bytes are one integer, which is far quicker to look up than a text.
-        places, distinct = pd.factorize(np.ascontiguousarray(column, dtype=_SHORT).view(np.uint64))
-        texts = distinct.view(_SHORT).tolist()
-        if max(map(len, texts)) == 8:
-            raise ValueError("a text may have been cut short")
-        return Labels(texts=[text.decode() for text in texts], codes=places.astype(np.min_scalar_type(-len(texts))))
-    texts, codes = column.cat.categories.tolist(), column.cat.codes.to_numpy()
-    return Labels.of(["", *texts], codes.astype(np.int32) + 1) if codes.min() < 0 else Labels(texts=texts, codes=codes)
-
-
-def _tidy(column: Labels | Floats) -> Labels | Floats:
-    if isinstance(column, Labels):
-        return Labels.of((tidy(unescape(text.lstrip(" "))) for text in column.texts), column.codes)
-    return column
+def _column(cells: np.ndarray, separator: str) -> TextOrNumbers:
+    """Cells stay as typed, so that 007 does. Only a long column of plain measurements is read as numbers at once."""
+    sample = set(cells[:_SAMPLE_ROWS]).difference(_GAPS)
+    measured = len(sample) > 0.9 * _SAMPLE_ROWS and all(map(_MEASUREMENT.fullmatch, sample))
+    # Beside semicolons, 1.250 may be over a thousand.
+    if measured and (separator == "," or any(len(text.partition(".")[2]) > 3 for text in sample)):
+        with suppress(ValueError):
+            return np.where(pd.Series(cells, dtype=object).isin(_GAPS), "nan", cells).astype(np.float64)
+    codes, texts = pd.factorize(cells)
+    return categorical(["", *(tidy(unescape(text.lstrip(" "))) for text in texts)], codes + 1)
 
 
 def _explain(message: str, name: str, first_row: int) -> str:
@@ -218,9 +155,9 @@ def _too_wide(name: str, rows: Any) -> str:
     )
 
 
-def _check_widths(columns: list[Labels | Floats], width: int, rows: Any, name: str, *, aligned: bool) -> None:
-    def filled(column: Labels | Floats) -> Any:
-        return column.where(bool) if isinstance(column, Labels) else ~np.isnan(column)
+def _check_widths(columns: list[TextOrNumbers], width: int, rows: Any, name: str, *, aligned: bool) -> None:
+    def filled(column: TextOrNumbers) -> Any:
+        return matching(column, bool) if isinstance(column, pd.Categorical) else ~np.isnan(column)
 
     for column in columns[width:]:
         if filled(column).any():

@@ -6,8 +6,9 @@ from itertools import count, takewhile
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Floats, Mask, listed
+from stanpsych.tables.columns import Floats, Mask
 from stanpsych.tables.names import called, key
+from stanpsych.tables.words import listed
 
 
 def feature_columns(name: str, columns: Collection[str]) -> list[str]:

@@ -1,8 +1,7 @@
 """Any supported files, or a DataFrame, as one table of cells."""
 
 import hashlib
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,23 +10,31 @@ import pandas as pd
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
+from stanpsych.tables.bids import of_one_task
 from stanpsych.tables.cells import Cells, Source
-from stanpsych.tables.delimited import read_delimited
+from stanpsych.tables.file_names import columns_in_name
 from stanpsych.tables.finding import find_files, labels_of
+from stanpsych.tables.formats import read_grid
 from stanpsych.tables.furniture import without_furniture
-from stanpsych.tables.labels import natural_key
 from stanpsych.tables.names import Wanted
 from stanpsych.tables.recognition import recognise
 from stanpsych.tables.stacking import stack
-from stanpsych.tables.typed_files import read_frame, read_spss, read_workbook
+from stanpsych.tables.typed_files import read_frame
+from stanpsych.tables.words import natural_key
 
 type DataLike = pd.DataFrame | str | Path | Sequence[str | Path]
 
 
-def read_cells(data: DataLike, wanted: Sequence[Wanted], options: ReadOptions | None = None) -> Cells:
+def read_cells(
+    data: DataLike,
+    wanted: Sequence[Wanted],
+    options: ReadOptions | None = None,
+    *,
+    ask_for_ids: Collection[str] | None = None,
+) -> Cells:
     """Read the tables in which the wanted columns appear, one under another.
 
-    Of the options, this uses `column`, `sheet`, `decimal` and `encoding`.
+    With `ask_for_ids`, a file that names no participant stops if any column but those behaves like an id.
     """
     options = options or ReadOptions()
     for name in options.column:
@@ -35,15 +42,17 @@ def read_cells(data: DataLike, wanted: Sequence[Wanted], options: ReadOptions | 
             raise InputError(f"--column {name}=...: no column '{name}' is needed. {suggest(name, valid)}")
     if isinstance(data, pd.DataFrame):
         source = Source(name="The DataFrame", label="1")
-        return without_furniture(recognise(read_frame(data, source.name), source, wanted, options))
+        return without_furniture(recognise(read_frame(data, source.name), source, wanted, options, ask_for_ids))
     paths, notes = find_files(data)
-    paths.sort(key=lambda path: natural_key(str(path)))
-    parts = [read_file(path, label, wanted, options) for path, label in zip(paths, labels_of(paths), strict=True)]
-    cells = stack(parts)
+    paths = sorted(of_one_task(paths, options.task), key=lambda path: natural_key(str(path)))
+    labels = labels_of(paths)
+    cells = stack([read_file(*pair, wanted, options, ask_for_ids) for pair in zip(paths, labels, strict=True)])
     return replace(cells, notes=notes + cells.notes)
 
 
-def read_file(path: Path, label: str, wanted: Sequence[Wanted], options: ReadOptions) -> Cells:
+def read_file(
+    path: Path, label: str, wanted: Sequence[Wanted], options: ReadOptions, ask_for_ids: Collection[str] | None = None
+) -> Cells:
     try:
         with path.open("rb") as stream:
             # A pipe has no size to check beforehand.
@@ -51,13 +60,13 @@ def read_file(path: Path, label: str, wanted: Sequence[Wanted], options: ReadOpt
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     limits.refuse_above(limits.MAX_BYTES, len(content), "bytes", str(path))
-    reader = read_delimited
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        reader = read_workbook
-    elif content.startswith((b"$FL2", b"$FL3")):
-        reader = read_spss
-    with ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(hashlib.sha256, content)
-        grid = reader(content, str(path), wanted, options)
-    source = Source(name=str(path), label=label, sha256=digest.result().hexdigest(), separator=grid.separator)
-    return without_furniture(recognise(grid, source, wanted, options))
+    grid = read_grid(content, str(path), wanted, options)
+    named = columns_in_name(path, options.file_names)
+    source = Source(
+        name=str(path),
+        label=label,
+        sha256=hashlib.sha256(content).hexdigest(),
+        separator=grid.separator,
+        from_its_name=named,
+    )
+    return without_furniture(recognise(grid, source, wanted, options, ask_for_ids))

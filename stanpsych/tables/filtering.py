@@ -9,19 +9,19 @@ from stanpsych.errors import InputError
 from stanpsych.model.file import Model
 from stanpsych.model.interface import ordered_response
 from stanpsych.options import ReadOptions
+from stanpsych.tables.accuracy import is_accuracy
 from stanpsych.tables.cells import Cells
+from stanpsych.tables.columns import Integers, Mask
 from stanpsych.tables.filters import Filter
 from stanpsych.tables.hindsight import Answers, Hindsight, doubt_settled_by
-from stanpsych.tables.labels import Integers, Mask
-from stanpsych.tables.names import key
 from stanpsych.tables.other_columns import typed
 from stanpsych.tables.people import runs
 from stanpsych.tables.quantities import read_times
 from stanpsych.tables.selection import read_flags
-from stanpsych.tables.stimulus import is_accuracy
 from stanpsych.tables.timeouts import enough_to_bias
 
-_MARKS_OF_TIMEOUTS = {"timeout", "timedout", "miss", "missed", "tooslow", "late", "noresponse", "responded", "omission"}
+# A larger share of rows with no response are screens between the trials, and a longer stretch is a block.
+_MOST_TIMEOUTS, _SHORTEST_STRETCH = 0.4, 4
 _USE_WINDOW = "Use --window LOW,HIGH, which corrects the likelihood for the cut"
 
 
@@ -45,13 +45,25 @@ class Filters:
         rows = self._trials & ~self._drop.holds(self._trials, unknown, otherwise=False) if self._drop else self._trials
         return self._where.holds(rows, unknown, otherwise=True) if self._where else rows
 
+    @property
+    def columns(self) -> set[str]:
+        return {name for one in self._given for name in one.columns}
+
     def missed_trials(self) -> Mask:
         """Those that belong with the selected trials, even if a filter removes them for having no response."""
-        used = {name for one in self._given for name in one.columns}
-        marks = [
-            name for name in used if name in self._responses or is_accuracy(name) or key(name) in _MARKS_OF_TIMEOUTS
-        ]
-        return self._missed & (self._could_pass(marks) if marks and self._missed.any() else self.selected)
+        marks = [name for name in self.columns if self._missed.any() and self._marks_timeouts(name)]
+        return self._missed & (self._could_pass(marks) if marks else self.selected)
+
+    def _marks_timeouts(self, name: str) -> bool:
+        """It removes every trial with no response, and few others, from here and there."""
+        if name in self._responses or is_accuracy(name):
+            return True
+        wanted = self._could_pass([name])
+        missed, removed = self._missed[wanted], ~self.selected[wanted]
+        if name in self._options.by_design or not 0 < missed.mean() < _MOST_TIMEOUTS or not removed[missed].all():
+            return False
+        stretches = np.count_nonzero(np.diff(removed.astype(int), prepend=0) == 1)
+        return bool(removed[~missed].mean() < _MOST_TIMEOUTS and removed.sum() < _SHORTEST_STRETCH * stretches)
 
     def check(self) -> None:
         if not self._responses:
@@ -76,6 +88,11 @@ class Filters:
             lost = (wanted & ~but_for_others) | (self._could_pass([name]) & ~passing)
             if self._biases(name, hindsight, lost[self._order], wanted[self._order]):
                 raise InputError(self._refusal(titles[name], name, hindsight))
+        # A column can mix accuracy with anything else, so what the filter does counts too.
+        for name in titles if answers else ():
+            wanted = self._could_pass([name])[self._order]
+            if answers and name not in found and (source := answers.purged_by(name, wanted, passing[self._order])):
+                raise InputError(self._refusal(titles[name], name, Hindsight(source=source)))
 
     def _biases(self, name: str, hindsight: Hindsight, lost: Mask, wanted: Mask) -> bool:
         if hindsight.cut is not None:

@@ -11,8 +11,9 @@ import numpy as np
 
 from stanpsych.errors import InputError
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Floats, Mask, listed, loosely, natural_key, tidy
+from stanpsych.tables.columns import Floats, Mask, as_text, matching, used_texts
 from stanpsych.tables.numerals import NOT_AVAILABLE
+from stanpsych.tables.words import listed, loosely, natural_key, tidy
 
 _ORDER = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
@@ -113,9 +114,9 @@ class Filter:
                 args=[],
                 keywords=[],
             ):
-                missing = self._cells.missing(self._column(part), NOT_AVAILABLE) | self._cells.labels(
-                    self._column(part)
-                ).where("None".__eq__)
+                missing = self._cells.missing(self._column(part), NOT_AVAILABLE) | matching(
+                    self._cells.labels(self._column(part)), "None".__eq__
+                )
                 return missing if test.startswith("is") else ~missing
             case ast.Name() | ast.Attribute():
                 flags = self._numbers(self._value(node, rows), rows)
@@ -175,7 +176,7 @@ class Filter:
         if isinstance(left, _Column) and isinstance(right, str):
             return self._has_text(left.name, right, rows)
         if isinstance(left, _Column) and isinstance(right, _Column):
-            texts = [self._cells.labels(side.name).to_array() for side in (left, right)]
+            texts = [as_text(self._cells.labels(side.name)) for side in (left, right)]
             return np.asarray(
                 (texts[0] == texts[1]) | (self._cells.parsed(left.name) == self._cells.parsed(right.name))
             )
@@ -188,17 +189,17 @@ class Filter:
 
     def _has_text(self, name: str, wanted: str, rows: Mask) -> Mask:
         labels = self._cells.labels(name)
-        found = labels.where(wanted.__eq__)
+        found = matching(labels, wanted.__eq__)
         if not found.any():
             raise self._never(name, wanted)
         self._cells.refuse(
             name,
-            labels.where(lambda text: loosely(text) == loosely(wanted) and text not in self._texts),
+            matching(labels, lambda text: loosely(text) == loosely(wanted) and text not in self._texts),
             f"{{}} is nearly '{wanted}'. Correct it, or name both spellings in {self.title}.",
             rows,
         )
         return found
 
     def _never(self, name: str, value: str) -> InputError:
-        values = listed(sorted(self._cells.labels(name).used(), key=natural_key), 12)
+        values = listed(sorted(used_texts(self._cells.labels(name)), key=natural_key), 12)
         return self._error(f"'{name}' is never '{value}' in {self._cells.title}. Its values are {values}.")

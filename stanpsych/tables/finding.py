@@ -6,23 +6,34 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from stanpsych.errors import InputError
-from stanpsych.tables import limits
-from stanpsych.tables.labels import listed, tidy
+from stanpsych.tables import bids, limits
+from stanpsych.tables.words import listed, tidy
 
-_EXTENSIONS = {
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".iqdat",
-    ".xlsx",
-    ".xlsm",
-    ".xlsb",
-    ".xls",
-    ".ods",
-    ".sav",
-    ".zsav",
-}
+# Others count only in a folder that has none of these, since they are often copies of them, or notes about them.
+_USUAL = {".csv", ".tsv", ".txt", ".dat", ".iqdat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sav", ".zsav"}
+_OTHERS = {".json", ".jsonl", ".rds", ".rda", ".rdata", ".parquet", ".dta", ".mat"}
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+def stem(path: Path) -> str:
+    return _uncompressed(path).stem
+
+
+def _tables_in(folder: Path) -> tuple[list[Path], list[str]]:
+    """And the names of what is passed over."""
+    if found := bids.files_in(folder):
+        return found, []
+    inside = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$")))
+    files = [entry for entry in inside if entry.is_file()]
+    tables = [file for file in files if file.suffix.lower() in _USUAL]
+    tables = tables or [file for file in files if _uncompressed(file).suffix.lower() in _USUAL | _OTHERS]
+    if not tables:
+        raise InputError(f"The folder {folder} holds no data files ({', '.join(sorted(_USUAL | _OTHERS))}).")
+    return tables, [entry.name for entry in inside if entry not in set(tables)]
 
 
 def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], list[str]]:
@@ -35,12 +46,8 @@ def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], lis
     paths, notes = [], []
     for path in (Path(path).expanduser() for path in given):
         if path.is_dir():
-            inside = sorted(entry for entry in path.iterdir() if not entry.name.startswith((".", "~$")))
-            tables = [entry for entry in inside if entry.suffix.lower() in _EXTENSIONS and entry.is_file()]
-            if not tables:
-                raise InputError(f"The folder {path} holds no data files ({', '.join(sorted(_EXTENSIONS))}).")
-            if others := [entry.name for entry in inside if entry not in set(tables)]:
-                notes.append(f"Not read from {path}: {listed(others, 3)}.")
+            tables, others = _tables_in(path)
+            notes += [f"Not read from {path}: {listed(others, 3)}."] * bool(others)
             paths += tables
         elif path.exists():
             paths.append(path)
@@ -55,7 +62,7 @@ def find_files(data: str | Path | Sequence[str | Path]) -> tuple[list[Path], lis
 
 def labels_of(paths: Sequence[Path]) -> list[str]:
     """Names without extensions, with as many of their folders as it takes to tell them apart."""
-    parts = [path.absolute().with_suffix("").parts for path in paths]
+    parts = [(*path.absolute().parent.parts, stem(path)) for path in paths]
     depth = 1
     while len({each[-depth:] for each in parts}) < len(set(parts)):
         depth += 1

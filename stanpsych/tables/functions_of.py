@@ -6,7 +6,7 @@ from math import lgamma
 import numpy as np
 import pandas as pd
 
-from stanpsych.tables.labels import Floats, Integers, Mask
+from stanpsych.tables.columns import Floats, Integers, Mask
 
 # The log of the odds against chance.
 _ENOUGH_EVIDENCE = 10.0

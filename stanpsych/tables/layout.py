@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stanpsych.tables.labels import Floats, Integers, Labels
+from stanpsych.options import ReadOptions
+from stanpsych.tables.columns import Integers, TextOrNumbers
 from stanpsych.tables.names import Wanted, candidates
 from stanpsych.tables.numerals import readings
 
@@ -16,7 +17,7 @@ class Grid:
     """A file's table, before its columns are recognised."""
 
     headers: list[str]
-    columns: list[Labels | Floats]
+    columns: list[TextOrNumbers]
     rows: Integers
     """The number that a spreadsheet shows beside each row."""
     separator: str = ""
@@ -66,6 +67,10 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Wanted], chosen:
         if header.required >= sum(column.required for column in wanted) > 0 and regular and len(hits) > 1:
             break
     return best
+
+
+def given_names(options: ReadOptions) -> list[str]:
+    return [name.strip() for names in options.names for name in names.split(",")]
 
 
 def mostly_numbers(headers: Sequence[str]) -> bool:

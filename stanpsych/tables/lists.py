@@ -5,7 +5,7 @@ import pandas as pd
 
 from stanpsych.model.file import LIST, Model
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Integers, Mask
+from stanpsych.tables.columns import Integers, Mask, as_text
 
 
 def read_lists(
@@ -43,7 +43,7 @@ def _as_written(cells: Cells, name: str, values: np.ndarray, rows: Mask) -> np.n
         items = np.asarray(pd.to_numeric(np.array(text.split()), errors="coerce"), float)
         return bool((np.isfinite(items) & (items > 0)).all() and np.isclose(items, value).any())
 
-    texts = np.asarray(cells.labels(name).to_array(), object)
+    texts = np.asarray(as_text(cells.labels(name)), object)
     wrong = np.zeros(len(cells), dtype=bool)
     wrong[rows] = [not holds(str(text), value) for text, value in zip(texts[rows], values[rows], strict=True)]
     cells.refuse(name, wrong, "{} is not a list of numbers with this row's own. Delete the column to rebuild it.", rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
-from stanpsych.tables.labels import listed
+from stanpsych.tables.words import listed
 
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
@@ -29,6 +29,8 @@ class Wanted:
     fallbacks: tuple[str, ...] = ()
     """Vaguer names, which count only if nothing better is there. One that starts with '.' is an ending."""
     required: bool = True
+    type: str = ""
+    """The model's type for it."""
 
     @cached_property
     def keys(self) -> frozenset[str]:

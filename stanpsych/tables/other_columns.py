@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from stanpsych.model.file import RESERVED_COLUMNS
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Floats, Labels, Mask, Rows
+from stanpsych.tables.columns import Floats, Integers, Mask, as_text, matching, used_texts
 from stanpsych.tables.names import Wanted, key
 from stanpsych.tables.numerals import NO_NUMBER, NOT_AVAILABLE, readings
 from stanpsych.tables.recognition import unused_name
@@ -23,18 +24,20 @@ def whole_if_possible(values: Floats) -> Any:
     return whole if np.array_equal(whole, values) else values
 
 
-def typed(cells: Cells, name: str, order: Rows) -> Any:
+def typed(cells: Cells, name: str, order: Integers) -> Any:
     column = cells.columns[name]
     # One word settles it, and spares parsing a million time stamps.
-    if isinstance(column, Labels) and any(map(_is_word, column[order][:100].used())):
-        return column[order].to_array()
+    if isinstance(column, pd.Categorical) and any(map(_is_word, used_texts(column[order][:100]))):
+        return as_text(column[order])
     numbers = cells.parsed(name)[order]
     gaps = np.isnan(numbers)
     if gaps.any() and (gaps & ~cells.missing(name)[order]).any():
-        return cells.labels(name)[order].to_array()
+        return as_text(cells.labels(name)[order])
     # Words such as 'none' are text where no number stands beside them, and long ids would lose digits.
-    if isinstance(column, Labels) and (gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.texts)):
-        return column[order].to_array() if column[order].where(bool).any() else numbers
+    if isinstance(column, pd.Categorical) and (
+        gaps.all() or any(len(text) > 15 and text.isdigit() for text in column.categories)
+    ):
+        return as_text(column[order]) if matching(column[order], bool).any() else numbers
     return whole_if_possible(numbers)
 
 
@@ -44,7 +47,7 @@ def other_columns(
     predictors: Collection[str],
     table: dict[str, Any],
     kept: Mask,
-    order: Rows,
+    order: Integers,
 ) -> tuple[dict[str, Any], list[str]]:
     """The columns to put after `table`, and notes. A predictor goes by the name that its formula uses."""
     columns, notes = {}, []
@@ -76,7 +79,7 @@ def _check_predictor(cells: Cells, name: str, kept: Mask, *, numeric: bool) -> l
         return []
     numbers = cells.parsed(name)[kept]
     # One slip must not turn a covariate into a factor with a level for each value.
-    doubtful = all(np.isfinite(readings(text)).any() for text in cells.labels(name)[kept].used())
+    doubtful = all(np.isfinite(readings(text)).any() for text in used_texts(cells.labels(name)[kept]))
     if doubtful or (np.isnan(numbers).mean() < 0.2 and len(np.unique(numbers)) > 10):
         cells.numbers(name, kept)
     return cells.check_spelling(name, kept)

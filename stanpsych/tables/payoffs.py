@@ -9,7 +9,7 @@ from stanpsych.model.file import Model
 from stanpsych.options import ReadOptions
 from stanpsych.tables.aliases import BY_TYPE, is_named_as
 from stanpsych.tables.cells import Cells, Source
-from stanpsych.tables.labels import Floats, Mask
+from stanpsych.tables.columns import Floats, Mask
 from stanpsych.tables.names import Wanted, key
 from stanpsych.tables.quantities import read_losses, read_wins
 from stanpsych.tables.recognition import missing_column

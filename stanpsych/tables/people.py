@@ -1,29 +1,48 @@
-"""Whose trial each row is, and the order in which the trials came."""
+"""Whose trial each row is, and of which session."""
 
-from collections.abc import Collection
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
+from stanpsych.options import ReadOptions
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.labels import Integers, Labels, Mask, Rows, listed
-from stanpsych.tables.names import key
+from stanpsych.tables.columns import Integers, categorical, matching, natural_ranks, used_texts
+from stanpsych.tables.doubts import Doubt, column_way, stop_for
+from stanpsych.tables.file_names import several_files_a_person
+from stanpsych.tables.words import listed
 
-_BLOCK = ("block", "blocknr", "blockno", "blocknum", "blocknumber")
+
+def check_file_names(cells: Cells, options: ReadOptions, *, sequential: bool) -> None:
+    """Stop where several files may be one person's, or one person's runs may each start the task afresh."""
+    sources = [source for source, _ in cells.by_source]
+    nameless = [source.label for source in sources if "participant" not in source.headers]
+    doubts = several_files_a_person(nameless) if len(nameless) == len(sources) > 1 else []
+    runs_of = Counter(
+        (one.get("participant"), one.get("session")) for source in sources if "run" in (one := source.from_its_name)
+    )
+    if sequential and max(runs_of.values(), default=0) > 1 and "session" not in options.column:
+        goes_on = "session" if "session" in cells else ""
+        ways = [column_way("session", "run", "it starts afresh"), column_way("session", goes_on, "learning goes on")]
+        doubts.append(Doubt("Does the task start afresh in each run?", ways))
+    stop_for(cells.title, doubts)
 
 
 def identify(cells: Cells, same_id: str | None) -> Cells:
     """Give every row a participant, from its file's name if need be, and settle ids that recur in files."""
-    file = Labels.of((source.label for source in cells.sources), cells.origin.source)
-    nameless = file.where(
-        {source.label for source in cells.sources if "participant" not in source.headers}.__contains__
+    file = categorical((source.label for source in cells.sources), cells.origin.source)
+    nameless = matching(
+        file, {source.label for source in cells.sources if "participant" not in source.headers}.__contains__
     )
     columns, notes = dict(cells.columns), []
     ids = cells.labels("participant") if "participant" in cells else file
     if nameless.any():
-        ids = Labels.of([*ids.texts, *file.texts], np.where(nameless, file.codes + np.int64(len(ids.texts)), ids.codes))
+        ids = categorical(
+            [*ids.categories, *file.categories],
+            np.where(nameless, file.codes + np.int64(len(ids.categories)), ids.codes),
+        )
         several = len(cells.by_source) > 1
         notes.append(
             "No column names the participant, so "
@@ -31,13 +50,15 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
         )
     if len(cells.by_source) > 1:
         columns.setdefault("file", file)
-        if recurring := _recurring(ids, ids, file):
+        # A file's name may already say which of a person's runs it is.
+        are_runs = all("run" in source.from_its_name for source in cells.sources)
+        if not are_runs and (recurring := _recurring(ids, ids, file)):
             sessions = cells.labels("session") if "session" in cells else None
             if same_id == "separate":
                 ids = _combine(file, ids)
                 notes.append("Ids recur across files, so each has its file's name in front.")
             elif same_id is None and (sessions is None or _recurring(_combine(ids, sessions), ids, file)):
-                files = file[ids.where(recurring[0].__eq__)].used()
+                files = used_texts(file[matching(ids, recurring[0].__eq__)])
                 raise InputError(
                     f"The id '{recurring[0]}' is in the files {listed(files)}"
                     + (f", and {len(recurring) - 1:,} more ids recur" if len(recurring) > 1 else "")
@@ -50,115 +71,26 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
     return replace(cells, columns=columns | {"participant": ids}, notes=cells.notes + notes)
 
 
-def _combine(first: Labels, second: Labels) -> Labels:
-    codes, pairs = pd.factorize(first.codes.astype(np.int64) * len(second.texts) + second.codes)
-    texts = ((first.texts[pair // len(second.texts)], second.texts[pair % len(second.texts)]) for pair in pairs)
-    return Labels.of((f"{one}/{other}" if one and other else "" for one, other in texts), codes)
+def _combine(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:
+    codes, pairs = pd.factorize(first.codes.astype(np.int64) * len(second.categories) + second.codes)
+    texts = (
+        (first.categories[pair // len(second.categories)], second.categories[pair % len(second.categories)])
+        for pair in pairs
+    )
+    return categorical((f"{one}/{other}" if one and other else "" for one, other in texts), codes)
 
 
-def _recurring(units: Labels, ids: Labels, file: Labels) -> list[str]:
+def _recurring(units: pd.Categorical, ids: pd.Categorical, file: pd.Categorical) -> list[str]:
     """The ids of the units that have rows in more than one file."""
-    last_file = np.zeros(len(units.texts), dtype=np.int64)
+    last_file = np.zeros(len(units.categories), dtype=np.int64)
     last_file[units.codes] = file.codes
-    return sorted(filter(None, ids[last_file[units.codes] != file.codes].used()))
+    return sorted(filter(None, used_texts(ids[last_file[units.codes] != file.codes])))
 
 
 def runs(cells: Cells) -> Integers:
     """A number for each person's each session, in natural order."""
-    run = cells.labels("participant").ranks()
+    run = natural_ranks(cells.labels("participant"))
     if "session" in cells:
         session = cells.labels("session")
-        run = _dense(run * len(session.texts) + session.ranks())
+        run = pd.factorize(run * len(session.categories) + natural_ranks(session), sort=True)[0]
     return run
-
-
-def _dense(values: np.ndarray) -> Integers:
-    return pd.factorize(values, sort=True, use_na_sentinel=False)[0]
-
-
-def _ranks(cells: Cells, name: str) -> Integers:
-    """Numbers in their order, and then text in its own."""
-    column, numbers = cells.columns[name], cells.parsed(name)
-    if not isinstance(column, Labels):
-        return _dense(numbers)
-    distinct = np.full(len(column.texts), np.nan)
-    distinct[column.codes] = numbers
-    ranks = _dense(distinct)
-    if np.isnan(numbers).any():
-        ranks = ranks + np.isnan(distinct) * Labels(texts=column.texts, codes=np.arange(len(ranks))).ranks()
-    return ranks.take(column.codes)
-
-
-def _refine(rank: Integers, finer: Integers) -> Integers:
-    steps = int(finer.max()) + 1
-    refined: Integers = (rank if (int(rank.max()) + 1) * steps < 2**62 else _dense(rank)) * steps
-    refined += finer
-    return refined
-
-
-def _sorted(rank: Integers, rows: Mask) -> tuple[Rows, Mask]:
-    """The rows in order, with ties as they came, and a mask of those that share their rank."""
-    everything = bool(rows.all())
-    ranks = rank if everything else rank[rows]
-    order: Integers | None = None if everything else np.flatnonzero(rows)
-    if (ranks[1:] < ranks[:-1]).any():
-        # Sorting plain numbers that end in the row's own is several times faster than a stable argsort.
-        bits = len(rows).bit_length()
-        ranks = (ranks if int(ranks.max()) < 2 ** (62 - bits) else _dense(ranks)) << bits
-        ranks |= np.arange(len(rows)) if order is None else order
-        ranks.sort()
-        order = ranks & (2**bits - 1)
-        ranks >>= bits
-    same = np.flatnonzero(ranks[1:] == ranks[:-1])
-    tied = np.zeros(len(rows), dtype=bool)
-    for places in (same, same + 1):
-        tied[places if order is None else order[places]] = True
-    return slice(None) if order is None else order, tied
-
-
-def trial_order(
-    cells: Cells, run: Integers, kept: Mask, trials: Mask, *, sequential: bool, responses: Collection[str]
-) -> Rows:
-    """The kept rows in order. `trials` has the filtered rows too, which show how trials are counted."""
-    if "trial" not in cells:
-        return _sorted(run, kept)[0]
-    cells.numbers("trial", kept)
-    trial = _ranks(cells, "trial")
-    rank = _refine(run, trial)
-    block = next((name for name in cells.columns if key(name) in _BLOCK), None)
-    order, tied = _sorted(rank, kept)
-    if block and tied.any() and not sequential:
-        rank = _refine(_refine(run, _ranks(cells, block)), trial)
-        order, tied = _sorted(rank, kept)
-    if not tied.any():
-        return order
-    if sequential:
-        advice = f"If each block starts the task afresh, give --column session={block}. " if block else ""
-        raise _repeated(cells, rank, tied, advice)
-    # Other columns tell the rows apart, so that their order in the file does not matter.
-    place = rank
-    for name in sorted(set(cells.columns) - set(responses) - {"participant", "session", "trial"}, key=key):
-        rank = _refine(rank, _ranks(cells, name))
-    twins = _sorted(rank, kept)[1]
-    for name in responses:
-        rank = _refine(rank, _ranks(cells, name))
-    order, copies = _sorted(rank, kept)
-    if twins.any():
-        # Numbers that restart repeat throughout a session, with new responses. A slip does not.
-        repeats, played = np.bincount(run, _sorted(place, trials)[1]), np.bincount(run, trials)
-        stray = (repeats < played / 5) | (repeats < np.minimum(played, 5))
-        doubled = np.bincount(run, copies) == np.bincount(run, tied)
-        if (wrong := twins & (stray | doubled)[run]).any():
-            raise _repeated(cells, place, wrong, "")
-    return order
-
-
-def _repeated(cells: Cells, rank: Integers, tied: Mask, advice: str) -> InputError:
-    first = int(tied.argmax())
-    trial, person = cells.labels("trial").at(first), cells.labels("participant").at(first)
-    return cells.error(
-        "trial",
-        tied & (rank == rank[first]),
-        f"participant '{person}' has trial {trial} more than once ({tied.sum():,} such rows). {advice}"
-        "Remove practice or copies with --drop, or take the rows in the file's order with --column trial=",
-    )

@@ -8,10 +8,12 @@ import numpy as np
 from stanpsych.errors import InputError
 from stanpsych.model.header import Column
 from stanpsych.tables.cells import Cells, Source
-from stanpsych.tables.labels import Floats, Integers, Mask
+from stanpsych.tables.columns import Floats, Integers, Mask
 
 # A typical response takes between these many seconds, or a thousand times as many milliseconds.
 _QUICKEST, _SLOWEST = 0.1, 20.0
+# A median of 150 could be a saccade's milliseconds or a puzzle's seconds.
+_SURELY_MILLISECONDS = 200
 _NAMED_UNITS = {"ms": r"(?:[\W_]|rt|time)(?:ms|msec|milliseconds)\W*$", "s": r"[\W_](?:s|secs?|seconds)\W*$"}
 
 
@@ -44,7 +46,7 @@ def read_times(cells: Cells, name: str, rows: Mask, unit: str | None, people: In
 def _unit(median: float, source: Source, name: str) -> str:
     header = source.headers.get(name, name)
     named = next((unit for unit, form in _NAMED_UNITS.items() if re.search(form, header.lower())), None)
-    shown = "s" if median <= _SLOWEST else "ms" if 1000 * _QUICKEST <= median <= 3000 * _SLOWEST else None
+    shown = "s" if median <= _SLOWEST else "ms" if _SURELY_MILLISECONDS <= median <= 3000 * _SLOWEST else None
     if (unit := shown or named) and named in (None, unit):
         return unit
     raise InputError(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,21 @@ from stanpsych.tables import quantities
 from stanpsych.tables.aliases import wanted_columns
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
+from stanpsych.tables.columns import Floats, Integers, Mask, as_text, used_texts
+from stanpsych.tables.doubts import stop_for
 from stanpsych.tables.features import read_features
 from stanpsych.tables.files import DataLike, read_cells
 from stanpsych.tables.filtering import Filters
-from stanpsych.tables.labels import Floats, Integers, Mask, pick
+from stanpsych.tables.joining import with_people
 from stanpsych.tables.lists import read_lists
+from stanpsych.tables.no_response import unanswered, without_signs
+from stanpsych.tables.ordering import gaps_in_trials, trial_order
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
-from stanpsych.tables.people import identify, runs, trial_order
-from stanpsych.tables.selection import Selection, not_trials, read_flags, unanswered
-from stanpsych.tables.stimulus import STIMULUS, read_with_stimulus, takes_stimulus, without_stimulus
+from stanpsych.tables.people import check_file_names, identify, runs
+from stanpsych.tables.screens import doubt_about_kinds, not_trials
+from stanpsych.tables.selection import Selection, read_flags
+from stanpsych.tables.stimulus import STIMULUS, TwoChoices, takes_stimulus, without_stimulus
 from stanpsych.tables.trials import Reading, Trials
 from stanpsych.tables.wide import read_wide
 
@@ -52,13 +58,15 @@ def read_trials(
     named = dict(options.column)
     feature_headers = named.pop(model.features, "") if model.features else ""
     options = options.model_copy(update={"column": named})
-    cells = read_wide(model, data, options) if options.wins or options.losses else read_cells(data, wanted, options)
+    is_wide = options.wins or options.losses
+    cells = read_wide(model, data, options) if is_wide else read_cells(data, wanted, options, ask_for_ids=predictors)
     answers = list(model.columns("response"))
     if not responses and not all(name in cells and not cells.missing(name).all() for name in answers):
         answers = []
     if responses:
         check_payoff_columns(model, cells, wanted, options)
-    cells = identify(cells, options.same_id)
+    check_file_names(cells, options, sequential=learner)
+    cells = without_signs(model, with_people(identify(cells, options.same_id), options), options.missing)
     notes = [*_renamed(cells), *cells.notes]
     run = runs(cells)
 
@@ -66,8 +74,13 @@ def read_trials(
     missed = unanswered(model, cells, answers, options.missing)
     selection.leave_out(not_trials(cells, missed), "not trials (instructions, pauses and the like)")
     trials = selection.kept
+    if "trial" in cells and cells.missing("trial")[trials].all():
+        cells = replace(cells, columns={name: column for name, column in cells.columns.items() if name != "trial"})
+        notes.append("These rows have no trial numbers, so they stay in the file's order.")
     filters = Filters(model, cells, options, answers, trials, missed)
     filters.check()
+    if answers:
+        stop_for(cells.title, doubt_about_kinds(cells, filters.selected & ~missed, {*filters.columns, *predictors}))
     selection.leave_out(filters.dropped, "removed by --drop")
     present = selection.kept
     scored = _filter(model, cells, filters.selected, run, selection)
@@ -96,25 +109,26 @@ def read_trials(
         quantities.check_bounds(cells, name, model.columns()[name], values, known)
 
     order = trial_order(cells, run, selection.kept, trials, sequential=learner, responses=answers)
+    notes += gaps_in_trials(cells, run, selection.kept) if learner and answers else []
     people = cells.labels("participant")[order]
-    table: dict[str, Any] = {"participant": people.to_array()}
+    table: dict[str, Any] = {"participant": as_text(people)}
     if "session" in cells:
-        table["session"] = cells.labels("session")[order].to_array()
+        table["session"] = as_text(cells.labels("session")[order])
     if "trial" in cells:
-        table["trial"] = whole_if_possible(pick(cells.parsed("trial"), order))
+        table["trial"] = whole_if_possible(cells.parsed("trial")[order])
     for name, column in model.columns().items():
         if name in values:
-            table[name] = pick(values[name], order).astype(np.int64 if column.discrete else np.float64, copy=False)
+            table[name] = values[name][order].astype(np.int64 if column.discrete else np.float64, copy=False)
     features, note = read_features(model, cells, feature_headers, selection.kept)
-    table |= {name: whole_if_possible(pick(column, order)) for name, column in features.items()}
+    table |= {name: whole_if_possible(column[order]) for name, column in features.items()}
     notes.append(note)
     if model.lists:
         lists, note = read_lists(model, cells, run, present, selection.kept)
-        table[LIST] = cells.labels(LIST)[order].to_array()
+        table[LIST] = as_text(cells.labels(LIST)[order])
         table |= {name: texts[order] for name, texts in lists.items()}
         notes.append(note)
     if learner:
-        table["scored"] = pick(scored, order)
+        table["scored"] = scored[order]
         if unscored := np.count_nonzero(~table["scored"]):
             notes.append(f"{unscored:,} trials are learned from but not scored.")
     if censoring:
@@ -125,7 +139,7 @@ def read_trials(
     others, other_notes = other_columns(cells, wanted, predictors, table, selection.kept, order)
     reading = Reading(
         files=cells.files,
-        participants=len(people.used()),
+        participants=len(used_texts(people)),
         trials=len(people),
         notes=list(dict.fromkeys(filter(None, [*notes, *other_notes]))),
         left_out=selection.left_out,
@@ -134,7 +148,10 @@ def read_trials(
         table=pd.DataFrame(table | others, copy=False),
         options=option_names,
         reading=reading,
-        timeouts=dict(Counter(cells.labels("participant")[timeouts].to_array())),
+        timeouts=dict(Counter(as_text(cells.labels("participant")[timeouts]))),
+        has_choices=any(
+            name in cells and name in values for name in model.columns() if model.columns()[name].type == "choice"
+        ),
         filter_removes_timeouts=bool((timeouts & ~filters.selected).any()),
     )
 
@@ -223,7 +240,8 @@ def _model_values(
         return values, (), False
     printed = "scored" in cells or "censored" in cells
     if two_choices:
-        (choices, names, note), stray = read_with_stimulus(model, cells, rows, kept, options, from_one=printed)
+        reader = TwoChoices(model=model, cells=cells, rows=rows, kept=kept, options=options, from_one=printed)
+        (choices, names, note), stray = reader.read()
     else:
         (choices, names, note), stray = read_choices(cells, columns, rows, options.choices, from_one=printed), False
     notes.append(note)
@@ -268,7 +286,8 @@ def _limit(
     """Apply the deadline and the window, and return the censored rows."""
     response: Floats = values[name]
     if deadline is not None:
-        censored = censored | (response > deadline)
+        # A program may log a timeout at exactly the deadline.
+        censored = censored | (response >= deadline if name == model.response("response_time") else response > deadline)
         values[name] = np.where(censored, deadline, response)
     elif censored.any():
         problem = (

@@ -1,30 +1,59 @@
 """Which of a file's columns are the wanted ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables.cells import Cells, Origin, Source
-from stanpsych.tables.labels import Floats, Labels, as_labels, listed
+from stanpsych.tables.columns import TextOrNumbers, as_categorical, categorical, matching
+from stanpsych.tables.doubts import Doubt, column_way, stop_for
+from stanpsych.tables.ids import doubt_about_ids
 from stanpsych.tables.layout import Grid, mostly_numbers
 from stanpsych.tables.names import Wanted, candidates, nearest
+from stanpsych.tables.numerals import NO_NUMBER
+from stanpsych.tables.programs import program_of
+from stanpsych.tables.words import listed
 
 
-def recognise(grid: Grid, source: Source, wanted: Sequence[Wanted], options: ReadOptions) -> Cells:
-    columns: dict[str, Labels | Floats] = {}
+def recognise(
+    grid: Grid, source: Source, wanted: Sequence[Wanted], options: ReadOptions, ask_for_ids: Collection[str] | None
+) -> Cells:
+    columns: dict[str, TextOrNumbers] = {}
     for position, (header, column) in enumerate(zip(grid.headers, grid.columns, strict=True), start=1):
-        if header or as_labels(column).where(bool).any():
+        if header or matching(as_categorical(column), bool).any():
             # The brackets keep a repeated header as plausible as its twin.
             columns[f"{header} ({position})" if header in columns else header or f"column_{position}"] = column
-    found = candidates(wanted, list(columns), options.column)
-    headers = {}
-    for sought in wanted:
-        if match := _choose(sought, found[sought.name], columns, source, options):
-            headers[sought.name] = match
+    # The file's own columns of that name may be wrong or per run, and its name is what the user or BIDS goes by.
+    for name, value in source.from_its_name.items():
+        if name in columns:
+            columns[unused_name(name, list(columns))] = columns.pop(name)
+        columns[name] = categorical([value], np.zeros(len(grid.rows), int))
+    program = program_of(columns)
+    usual = {one.name: program.columns[one.type] for one in wanted if program and one.type in program.columns}
+    chosen = (
+        usual
+        | {name: name for name in source.from_its_name if any(one.name == name for one in wanted)}
+        | options.column
+    )
+    found = {
+        name: _distinct(name, headers, columns) for name, headers in candidates(wanted, list(columns), chosen).items()
+    }
+    headers = {name: own[0] for name, own in found.items() if own}
+    doubts = [doubt for one in wanted for doubt in _doubts(one, found[one.name], columns, chosen)]
+    if doubts and mostly_numbers(list(columns)):
+        raise InputError(
+            f"{source.name} seems to have no header: it starts with {listed(columns, 6)}. Name its {len(columns)} "
+            f"columns with --names {','.join(['NAME'] * min(len(columns), 6))}{',...' * (len(columns) > 6)}, "
+            f"which must include {listed([one.name for one in wanted if one.required])}."
+        )
+    if ask_for_ids is not None and "participant" not in chosen:
+        doubts += doubt_about_ids(columns, headers, ask_for_ids)
+    stop_for(source.name, doubts)
     named = {name: columns[header] for name, header in headers.items()}
     names = {column.name for column in wanted}
     for header, values in columns.items():
@@ -45,38 +74,46 @@ def unused_name(header: str, taken: Sequence[str]) -> str:
     return unused_name(name, taken) if name in taken else name
 
 
-def _choose(
-    column: Wanted,
-    found: list[str],
-    columns: dict[str, Labels | Floats],
-    source: Source,
-    options: ReadOptions,
-) -> str | None:
+def _distinct(name: str, found: list[str], columns: dict[str, TextOrNumbers]) -> list[str]:
+    """Of the plausible columns, those that are not empty and do not just repeat an earlier one."""
+    if len(found) < 2:
+        return found
+    texts = {header: np.asarray(as_categorical(columns[header])) for header in found}
+    contents: dict[bytes, str] = {}
+    for header in [header for header in found if (texts[header] != "").any()] or found:
+        # Two ids that divide the rows alike name the same people.
+        codes, values = pd.factorize(texts[header])
+        contents.setdefault(codes.tobytes() + (b"" if name == "participant" else str(list(values)).encode()), header)
+    return list(contents.values())
+
+
+def _doubts(column: Wanted, found: list[str], columns: dict[str, TextOrNumbers], chosen: dict[str, str]) -> list[Doubt]:
     name = column.name
     if len(found) > 1:
-        first, *others = (as_labels(columns[header]).to_array() for header in found)
-        if not all(first.equals(other) for other in others):
-            raise InputError(
-                f"{source.name}: the columns {listed(found)} could each be '{name}'. "
-                f"Say which with --column {name}=NAME."
+        ways = [column_way(name, header, _glimpse(columns[header])) for header in found]
+        return [Doubt(f"The columns {listed(found)} could each be '{name}'.", ways)]
+    if not found and chosen.get(name):
+        return [
+            Doubt(
+                f"There is no column '{chosen[name]}' to use as '{name}'. {nearest([chosen[name]], list(columns))}", []
             )
-    if found:
-        return found[0]
-    if chosen := options.column.get(name):
-        raise InputError(
-            f"{source.name} has no column '{chosen}' to use as '{name}'. {nearest([chosen], list(columns))}"
-        )
-    if column.required:
-        raise missing_column(column, source.name, list(columns))
-    return None
+        ]
+    return [Doubt(f"It {_lacks(column, list(columns))}", [])] if column.required and not found else []
+
+
+def _glimpse(column: TextOrNumbers) -> str:
+    filled = [text for text in np.asarray(as_categorical(column)) if text.lower() not in NO_NUMBER]
+    return (
+        f"filled in {len(filled):,} of {len(column):,} rows: {listed(list(dict.fromkeys(filled[:50]))[:3], quote='')}"
+    )
 
 
 def missing_column(column: Wanted, file: str, headers: list[str]) -> InputError:
+    return InputError(f"{file} {_lacks(column, headers)}")
+
+
+def _lacks(column: Wanted, headers: list[str]) -> str:
     advice = f"Name it with --column {column.name}=NAME."
-    if mostly_numbers(headers):
-        advice = "The file seems to have no header: add a first row of column names."
-    elif sum(bool(re.search(r"[0-9]$", header)) for header in headers) > max(9, len(headers) / 2):
+    if sum(bool(re.search(r"[0-9]$", header)) for header in headers) > max(9, len(headers) / 2):
         advice += " If a column is a trial of a gambling task, give the files of --wins and --losses."
-    return InputError(
-        f"{file} has no column '{column.name}'. {nearest([column.name, *column.aliases], headers)} {advice}"
-    )
+    return f"has no column '{column.name}'. {nearest([column.name, *column.aliases], headers)} {advice}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from stanpsych.tables import limits
 from stanpsych.tables.cells import Cells, Origin
-from stanpsych.tables.labels import Labels, join
+from stanpsych.tables.columns import as_categorical, join
 from stanpsych.tables.names import key
 
 
@@ -34,7 +34,7 @@ def stack(parts: Sequence[Cells]) -> Cells:
         return Origin(
             source=np.concatenate([origin.source + first for origin, first in zip(origins, firsts, strict=False)]),
             row=np.concatenate([origin.row for origin in origins]),
-            header=Labels.joined(headers) if headers else None,
+            header=as_categorical(join(headers)) if headers else None,
         )
 
     gaps = [np.full(len(part), np.nan) for part in parts]

@@ -1,22 +1,29 @@
 """Which of two responses was the correct one, whether a file codes responses by accuracy or by stimulus."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from stanpsych.errors import InputError
-from stanpsych.model.file import Model
+from stanpsych.model.file import RESERVED_COLUMNS, Model
 from stanpsych.options import ReadOptions
+from stanpsych.tables.accuracy import is_accuracy, names_errors, right_in
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
-from stanpsych.tables.labels import Integers, Mask, loosely
+from stanpsych.tables.columns import Integers, Mask, used_texts
+from stanpsych.tables.doubts import Doubt, Way, column_way, stop_for
 from stanpsych.tables.names import key
 from stanpsych.tables.recognition import unused_name
+from stanpsych.tables.words import loosely
 
 STIMULUS = "stimulus"
-_ACCURACY_NAMES = ("correct", "accuracy", "acc", "iscorrect", "corr")
-_RIGHT, _WRONG = ("1", "1.0", "true", "correct"), ("0", "0.0", "false", "error", "incorrect", "wrong")
+_NAMED_LIKE_IT = ("stim", "s", "target", "cresp", "answer", "truth", "stimside", "targetside", "correctside")
+# HDDM, HSSM and fast-dm code accuracy in these ways, under the name `response`.
+_BOUNDARIES = ({"0", "1"}, {"-1", "1"}, {"false", "true"}, {"lower", "upper"})
+# With this many trials, a share of correct responses under this is too near chance to pass for accuracy unasked.
+_ENOUGH_TRIALS, _LEAST_ACCURACY = 30, 0.55
 
 type Choices = tuple[dict[str, Integers], tuple[str, ...], str]
 
@@ -28,54 +35,177 @@ def takes_stimulus(model: Model) -> bool:
     return bool(two and stimulus and stimulus.type == "choice" and stimulus.default == 2)
 
 
-def read_with_stimulus(
-    model: Model, cells: Cells, rows: Mapping[str, Mask], kept: Mask, options: ReadOptions, *, from_one: bool
-) -> tuple[Choices, bool]:
-    """The responses and stimuli, and whether a stimulus column in the file was passed over."""
-    response = str(model.response("choice"))
+@dataclass(frozen=True, kw_only=True)
+class TwoChoices:
+    """`rows` has the answered trials under the response's name, and `kept` the censored ones too."""
 
-    def read(*names: str) -> Choices:
-        columns = {name: model.columns()[name] for name in names}
-        return read_choices(cells, columns, {name: rows[name] for name in names}, options.choices, from_one=from_one)
+    model: Model
+    cells: Cells
+    rows: Mapping[str, Mask]
+    kept: Mask
+    options: ReadOptions
+    from_one: bool
 
-    answered, chosen = rows[response], bool(options.column.get(STIMULUS))
-    found = (name for name in cells.columns if is_accuracy(name) and _right(cells, name, answered) is not None)
-    # A stimulus that was waived asks for responses as they are.
-    accuracy = None if options.column.get(STIMULUS) == "" else next(found, None)
-    by_accuracy = _holds_accuracy(cells, response, answered)
-    if by_accuracy and chosen:
-        raise InputError(f"{cells.title}: the responses say whether they were correct, so they need no stimulus.")
-    if STIMULUS in cells and not by_accuracy:
+    def read(self) -> tuple[Choices, bool]:
+        """The responses and stimuli, and whether a column called stimulus was passed over."""
+        chosen, has_one = self.options.column.get(STIMULUS), STIMULUS in self.cells
+        if self._holds_accuracy() and chosen:
+            raise InputError(
+                f"{self.cells.title}: the responses say whether they were correct, so they need no stimulus."
+            )
+        if self._holds_accuracy() or chosen == "":
+            return self._second_is_correct(), has_one
+        if has_one:
+            try:
+                return self._by_stimulus(STIMULUS, is_certain=bool(chosen)), False
+            except _NoStimulusError as error:
+                if chosen or not (self._accuracy or self._rivals):
+                    raise InputError(
+                        f"{error}\nThe stimulus must name the correct response. If it is something else, name the "
+                        "right column with --column stimulus=NAME, or ignore it with --column stimulus="
+                    ) from None
+        return self._without_a_stimulus(), has_one
+
+    @property
+    def _response(self) -> str:
+        return str(self.model.response("choice"))
+
+    @property
+    def _answered(self) -> Mask:
+        return self.rows[self._response]
+
+    def _header(self, name: str) -> str:
+        return self.cells.sources[0].headers.get(name, name)
+
+    def _choices(self, stimulus: str | None = None) -> Choices:
+        columns = {self._response: self.model.columns()[self._response]}
+        columns |= {stimulus: self.model.columns()[STIMULUS]} if stimulus else {}
+        rows = {self._response: self._answered} | ({stimulus: self.kept} if stimulus else {})
+        given = self.options.choices
+        if not given and self._holds_accuracy() and names_errors(self._header(self._response)):
+            values = set(map(loosely, used_texts(self.cells.labels(self._response)[self._answered])))
+            given = next(
+                ((",".join(pair),) for pair in (("1", "0"), ("true", "false"), ("yes", "no")) if values <= set(pair)),
+                (),
+            )
+        found, names, note = read_choices(self.cells, columns, rows, given, from_one=self.from_one)
+        return {STIMULUS if name == stimulus else name: one for name, one in found.items()}, names, note
+
+    def _holds_accuracy(self) -> bool:
+        named = all(is_accuracy(source.headers.get(self._response, "")) for source in self.cells.sources)
+        return named or "correct" in map(loosely, used_texts(self.cells.labels(self._response)[self._answered]))
+
+    @cached_property
+    def _accuracy(self) -> dict[str, Mask]:
+        """The columns that say which responses were correct. PsychoPy and E-Prime have one for each keyboard."""
+        stem = self._header(self._response).rpartition(".")[0]
+        names = [name for name in self.cells.columns if is_accuracy(name)]
+        names = [name for name in names if stem and name.startswith(f"{stem}.")] or names
+        found = {name: right_in(self.cells, name, name, self._answered) for name in names}
+        return {name: right for name, right in found.items() if right is not None}
+
+    def _second_is_correct(self) -> Choices:
+        choices, names, note = self._choices()
+        choices[STIMULUS] = np.full(len(self.cells), 2)
+        return choices, names, f"{note} '{names[1]}' is taken as the correct response on every trial."
+
+    def _by_stimulus(self, name: str, *, is_certain: bool) -> Choices:
         try:
-            cells.refuse(STIMULUS, cells.missing(STIMULUS, NO_CHOICE), "a value is missing.", kept)
-            choices, names, note = read(response, STIMULUS)
+            self.cells.refuse(name, self.cells.missing(name, NO_CHOICE), "a value is missing.", self.kept)
+            choices, names, note = self._choices(name)
         except InputError as error:
-            if chosen or not accuracy:
-                raise InputError(
-                    f"{error}\nThe stimulus must name the correct response. If it is something else, name the right "
-                    "column with --column stimulus=NAME, or ignore it with --column stimulus="
-                ) from None
-        else:
-            correct = choices[response] == choices[STIMULUS]
-            note += f" A response is correct if it is the stimulus, as {correct[answered].mean():.1%} are."
-            if accuracy and (differing := np.count_nonzero((correct != _right(cells, accuracy, answered))[answered])):
-                note += f" '{accuracy}' disagrees on {differing:,} trials; --column {response}={accuracy} goes by it."
-            return (choices, names, note), False
-    choices, names, note = read(response)
-    if accuracy and not by_accuracy:
-        problem = "with no response, the correct one is unknown. Name its column with --column stimulus=NAME."
-        right = _right(cells, accuracy, answered)
-        assert right is not None
-        if not np.array_equal(right[answered], choices[response][answered] == 2):
-            cells.refuse(response, ~answered, problem, kept)
-            choices[STIMULUS] = np.where(right, choices[response], 3 - choices[response])
-            return (
-                choices,
-                names,
-                f"{note} Which was correct on each trial comes from '{accuracy}'.",
-            ), STIMULUS in cells
-    choices[STIMULUS] = np.full(len(cells), 2)
-    return (choices, names, f"{note} '{names[1]}' is taken as the correct response on every trial."), STIMULUS in cells
+            raise _NoStimulusError(str(error)) from None
+        correct = (choices[self._response] == choices[STIMULUS])[self._answered]
+        for accuracy, right in self._accuracy.items() if not is_certain else ():
+            if differing := np.count_nonzero(correct != right[self._answered]):
+                ways = [self._by_accuracy_way(accuracy), column_way(STIMULUS, self._header(name), _share(correct))]
+                clash = f"'{accuracy}' and '{self._header(name)}' disagree on {differing:,} trials."
+                stop_for(self.cells.title, [Doubt(f"{clash} Which shows what was correct?", ways)])
+        rule = f"A response is correct if it matches '{self._header(name)}': {_share(correct)}."
+        return choices, names, f"{note} {rule}"
+
+    def _by_accuracy_way(self, name: str) -> Way:
+        return column_way(self._response, name, _share(self._accuracy[name][self._answered]))
+
+    def _without_a_stimulus(self) -> Choices:
+        choices, names, note = self._choices()
+        second = choices[self._response][self._answered] == 2
+        if self._accuracy:
+            return self._by_accuracy(choices, names, note, second)
+        named = [name for name, (way, _) in self._rivals.items() if key(name) in _NAMED_LIKE_IT and len(way.words) == 2]
+        if len(named) == 1:
+            return self._by_stimulus(named[0], is_certain=True)
+        values = set(map(loosely, used_texts(self.cells.labels(self._response)[self._answered])))
+        could_be = any(values <= pair for pair in _BOUNDARIES) and (
+            len(second) < _ENOUGH_TRIALS or second.mean() >= _LEAST_ACCURACY
+        )
+        if self._rivals or not could_be:
+            ways = [way for way, _ in sorted(self._rivals.values(), key=lambda rival: -rival[1])]
+            ways = ways or [column_way(STIMULUS, "COLUMN", "the column that holds the correct response")]
+            ways.append(
+                column_way(STIMULUS, "", f"'{names[1]}' is always correct, or the upper boundary: {second.mean():.1%}")
+            )
+            stop_for(self.cells.title, [Doubt("Which response was correct on each trial?", ways)])
+        return self._second_is_correct()
+
+    def _by_accuracy(self, choices: dict[str, Integers], names: tuple[str, ...], note: str, second: Mask) -> Choices:
+        (name, right), *others = self._accuracy.items()
+        answered = self._answered
+        if any((other != right)[answered].any() for _, other in others):
+            stop_for(
+                self.cells.title,
+                [Doubt("Which column shows what was correct?", list(map(self._by_accuracy_way, self._accuracy)))],
+            )
+        if np.array_equal(right[answered], second):
+            return self._second_is_correct()
+        stimuli = np.where(right, choices[self._response], 3 - choices[self._response])
+        if not answered[self.kept].all():
+            # Only a column of stimuli can tell a censored trial's.
+            for rival in (rival for rival, (way, _) in self._rivals.items() if len(way.words) == 2):
+                if np.array_equal(self._choices(rival)[0][STIMULUS][answered], stimuli[answered]):
+                    return self._by_stimulus(rival, is_certain=True)
+            problem = "with no response, the correct one is unknown. Name its column with --column stimulus=NAME."
+            self.cells.refuse(self._response, ~answered, problem, self.kept)
+        said = f"Which was correct on each trial comes from '{name}': {_share(right[answered])}."
+        return choices | {STIMULUS: stimuli}, names, f"{note} {said}"
+
+    @cached_property
+    def _rivals(self) -> dict[str, tuple[Way, float]]:
+        """Columns of two values that the responses follow, each with the options that use it and its share correct."""
+        responses = np.asarray(self.cells.labels(self._response)[self._answered])
+        keys, found = sorted(set(responses)), {}
+        for name in self.cells.columns if len(keys) == 2 else ():
+            if (
+                name in (*RESERVED_COLUMNS, self._response, self.model.response("response_time"))
+                or name in self._accuracy
+            ):
+                continue
+            if len(values := used_texts(column := self.cells.labels(name)[self._answered])) != 2:
+                continue
+            shown = np.asarray(column)
+            follows = {value: max(keys, key=lambda one: np.mean(responses[shown == value] == one)) for value in values}
+            share = float(np.mean(responses == np.where(shown == values[0], *follows.values())))
+            alike = set(map(loosely, values)) == set(map(loosely, keys))
+            beyond_chance = (
+                len(set(follows.values())) == 2 and (share - 0.5) * 2 * np.sqrt(len(shown)) > 3 and share > 0.6
+            )
+            if alike and (beyond_chance or key(name) in _NAMED_LIKE_IT):
+                agree = np.array(list(map(loosely, shown))) == np.array(list(map(loosely, responses)))
+                if agree.mean() >= 0.5 or not beyond_chance:
+                    found[name] = column_way(STIMULUS, self._header(name), _share(agree)), float(agree.mean())
+            elif beyond_chance and not set(map(loosely, values)) & set(map(loosely, keys)):
+                pairs = ",".join(sorted(f"{answer}={value}" for value, answer in follows.items()))
+                words = ["--column", f"{STIMULUS}={self._header(name)}", "--choices", pairs]
+                found[name] = Way(words, f"{share:.1%} correct"), share
+        return found
+
+
+class _NoStimulusError(InputError):
+    """A column does not name responses."""
+
+
+def _share(correct: Mask) -> str:
+    return f"{correct.sum():,} of {len(correct):,} correct"
 
 
 def without_stimulus(cells: Cells, predictors: Collection[str], notes: list[str]) -> Cells:
@@ -87,18 +217,3 @@ def without_stimulus(cells: Cells, predictors: Collection[str], notes: list[str]
         )
     notes.append(f"The file's stimulus is not used to tell the correct response. Formulas know it as '{name}'.")
     return replace(cells, columns={name if old == STIMULUS else old: column for old, column in cells.columns.items()})
-
-
-def is_accuracy(header: str) -> bool:
-    return key(header) in _ACCURACY_NAMES or header.lower().endswith(".corr")
-
-
-def _right(cells: Cells, name: str, rows: Mask) -> Mask | None:
-    """Where a column says correct, if it says correct or wrong in all these rows."""
-    right, wrong = (cells.labels(name).where(lambda text, own=own: loosely(text) in own) for own in (_RIGHT, _WRONG))  # type: ignore[misc]
-    return right if (right | wrong)[rows].all() else None
-
-
-def _holds_accuracy(cells: Cells, response: str, rows: Mask) -> bool:
-    named = all(is_accuracy(source.headers.get(response, "")) for source in cells.sources)
-    return named or "correct" in map(loosely, cells.labels(response)[rows].used())

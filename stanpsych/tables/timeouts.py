@@ -13,7 +13,7 @@ from stanpsych.tables.trials import Trials
 # A share of trials and a number of them: among everybody's, and among one person's.
 _OF_ALL, _OF_ONE_PERSON = (0.025, 3), (0.2, 5)
 # Multiples of the slowest time. If many trials ran into a limit, others came close to it.
-_NEAR_ENOUGH_WINDOW, _NEAR_ENOUGH_DEADLINE = 1.5, 5
+_NEAR_ENOUGH_WINDOW, _NEAR_ENOUGH_DEADLINE, _MANY_TIMEOUTS = 1.5, 5, 0.1
 # A multiple of the median time, which milliseconds given for seconds exceed.
 _ABSURD_LIMIT = 300
 _OTHERWISE = "If they are missing for another reason, give --missing-at-random."
@@ -34,12 +34,15 @@ def check_timeouts(model: Model, trials: Trials, options: ReadOptions) -> None:
         raise InputError(f"No response came before --deadline {options.deadline}. It is in seconds.")
     seen = table[time][~censored]
     slowest, upper = float(seen.max()), options.window[1] if options.window else math.inf
-    deadline = table[options.deadline].min() if isinstance(options.deadline, str) else options.deadline
+    deadline = table[options.deadline].max() if isinstance(options.deadline, str) else options.deadline
     counts = table.assign(censored=censored).groupby("participant")["censored"].agg(["sum", "size"])
     for option, limit in (("--deadline", deadline), ("--window", upper)):
         if limit and max(slowest, _ABSURD_LIMIT * seen.median()) < limit < math.inf:
             raise InputError(f"{option} is in seconds, and {limit:g} is far beyond the slowest time, {slowest:g} s.")
-    if deadline and deadline > _NEAR_ENOUGH_DEADLINE * slowest and enough_to_bias(*counts.to_numpy().T):
+    by_column = isinstance(options.deadline, str)
+    near = _NEAR_ENOUGH_WINDOW if censored.mean() > _MANY_TIMEOUTS else _NEAR_ENOUGH_DEADLINE
+    deadline = table[time][censored].min() if by_column and censored.any() else deadline
+    if deadline and deadline > near * slowest and enough_to_bias(*counts.to_numpy().T):
         raise InputError(
             f"{censored.sum():,} trials have no response, but --deadline {deadline:g} is far beyond the slowest time, "
             f"{slowest:g} s. Give the experiment's deadline, in seconds. {_OTHERWISE}"
@@ -55,13 +58,14 @@ def _lost_timeouts(trials: Trials, people: list[str], lost: np.ndarray, kept: np
     shares = lost / (lost + kept)
     worst = f", and {shares.max():.0%} of participant {people[shares.argmax()]}'s" * (len(people) > 1)
     problem = (
-        f"{lost.sum():,} trials have no response ({lost.sum() / (lost + kept).sum():.1%} of all{worst}). "
+        f"{lost.sum():,} trials have no response ({lost.sum() / (lost + kept).sum():.1%} of those selected{worst}). "
         "If they timed out, leaving them out would bias the fit."
     )
     if trials.filter_removes_timeouts:
         remedy = (
-            "The filter removes them, so give the deadline as --window 0,SECONDS and not as --deadline: "
-            f"the slowest time is {slowest:g} s."
+            "The filter removes them. Let them pass it and give --deadline SECONDS "
+            f"(the slowest time is {slowest:g} s). "
+            "Or, to fit only correct trials, give the deadline as --window 0,SECONDS."
         )
     else:
         column = next((name for name in trials.table.columns if "deadline" in key(name)), "COLUMN")

@@ -47,6 +47,8 @@ class Trials:
     timeouts: dict[str, int] = field(default_factory=dict)
     """By person, the trials with no response that were left out and may have run into a deadline."""
     filter_removes_timeouts: bool = False
+    has_choices: bool = True
+    """False for a design in which no column names an option."""
 
     @property
     def participants(self) -> list[str]:

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
-from stanpsych.tables.labels import listed
 from stanpsych.tables.trials import Reading
+from stanpsych.tables.words import listed
 
 _SPELLED_NUMBERS = {"nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
 

@@ -14,11 +14,12 @@ from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
 from stanpsych.tables.aliases import PARTICIPANT
 from stanpsych.tables.cells import Cells, Origin
+from stanpsych.tables.columns import TextOrNumbers, categorical, join
 from stanpsych.tables.files import DataLike, read_file
 from stanpsych.tables.finding import find_files, labels_of
-from stanpsych.tables.labels import Floats, Labels, join, listed, natural_key
 from stanpsych.tables.layout import ROW_NAMES
 from stanpsych.tables.stacking import stack
+from stanpsych.tables.words import listed, natural_key
 
 
 def read_wide(model: Model, data: DataLike, options: ReadOptions) -> Cells:
@@ -45,8 +46,8 @@ def _lengthen(paths: dict[str, Path], label: str, options: ReadOptions) -> Cells
     people, trials = _people(first), _trial_columns(first)
     limits.check_shape(len(people) * len(trials), len(first.columns) - len(trials) + len(files), first.title)
     person, trial = np.divmod(np.arange(len(people) * len(trials)), len(trials))
-    columns: dict[str, Labels | Floats] = {
-        "participant": Labels.of(people, person),
+    columns: dict[str, TextOrNumbers] = {
+        "participant": categorical(people, person),
         "trial": np.array(list(trials), dtype=np.float64)[trial],
     }
     origins = {}
@@ -59,7 +60,7 @@ def _lengthen(paths: dict[str, Path], label: str, options: ReadOptions) -> Cells
         origins[name] = Origin(
             source=np.full(len(row), position),
             row=file.origin.row[row],
-            header=Labels.of(own_trials.values(), trial),
+            header=categorical(own_trials.values(), trial),
         )
     for header, column in first.columns.items():
         if header not in columns and header not in trials.values():

@@ -17,7 +17,7 @@ from stanpsych.tasks.drift import payoffs_drift
 from stanpsych.tasks.schedule_files import BUILT_IN, read_schedule
 from stanpsych.tasks.schedules import Schedule, ScheduleLike
 
-_RANDOM_DEALS, _MOST_CUES = 200, 12
+_RANDOM_DEALS, _MOST_CUES, _TRIALS_FOR_A_CUE = 200, 12, 6
 _RESAMPLED = "each option's observed outcomes, resampled"
 _OWN = "each trial's observed outcome, whatever the choice"
 
@@ -100,9 +100,13 @@ def _refuse_cues(model: Model, table: pd.DataFrame, session: np.ndarray, *, resa
     others = table.columns.difference([*RESERVED_COLUMNS, *model.columns("response", "outcome")])
     for name in (name for name in others if name in givens or (resampling and model.header.task != GAMBLING)):
         cue = table[name]
-        if cue.nunique() > _MOST_CUES and (name not in givens or not pd.api.types.is_numeric_dtype(cue)):
+        # Each person may have had cues of their own.
+        few = cue.groupby(session).nunique().max() <= max(
+            _MOST_CUES, len(cue) / (session.max() + 1) / _TRIALS_FOR_A_CUE
+        )
+        if not few and (name not in givens or not pd.api.types.is_numeric_dtype(cue)):
             continue
-        levels = (cue if cue.nunique() <= _MOST_CUES else pd.qcut(cue, 3, labels=False, duplicates="drop")).to_numpy()
+        levels = (cue if few else pd.qcut(cue, 3, labels=False, duplicates="drop")).to_numpy()
         # What comes in blocks or follows the trial number is a matter of drift, or of the schedule.
         if name not in givens and (answers.comes_in_blocks(levels) or answers.hindsight(name)):
             continue
@@ -113,7 +117,9 @@ def _refuse_cues(model: Model, table: pd.DataFrame, session: np.ndarray, *, resa
         if told or payoffs_depend_on(levels, table[payoffs], piles):
             raise InputError(
                 f"The payoffs {'may ' * told}depend on '{name}' as well as on the choice. Simulated ones cannot, "
-                "so the model would play another task." + " If they do not, give --schedule FILE." * told
+                "so the model would play another task."
+                + f" If '{name}' has no effect on them, give --schedule FILE."
+                * (told or name not in givens)
             )
 
 

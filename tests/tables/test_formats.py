@@ -10,7 +10,7 @@ import pyreadstat
 import pytest
 
 from stanpsych.errors import InputError
-from stanpsych.tables import delimited, limits
+from stanpsych.tables import limits
 
 CLEAN = "participant,trial,rt|Zoë,1,0.5|Zoë,2,1.25|007,1,0.714|"
 SAME = {
@@ -70,7 +70,7 @@ def test_a_saved_form_gives_the_clean_trials(read, form):
             "participant,latncy,foo|1,0.5,2",
             "no column 'rt'. The closest is 'latncy'. Columns found: participant, latncy, foo",
         ),
-        ("rt,latency|0.5,0.6", "'rt', 'latency' could each be 'rt'.*--column"),
+        ("rt,latency|0.5,0.6", "'rt', 'latency' could each be 'rt'.\\s+--column rt=rt .*\\s+--column rt=latency"),
         ("id\tmean rt|1 a\t0.5", "no column 'rt'"),
         ("rt,rt|0.5,0.6", "could each be 'rt'"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "is not text"),
@@ -162,8 +162,7 @@ def test_a_dataframe_is_read_and_left_alone(read):
 
 @pytest.mark.parametrize("late", [{}, {"id": "a much longer id"}, {"note": "two\nlines\n" * 3000}, {"rt": "-"}])
 @pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
-def test_a_long_file_read_in_pieces_loses_nothing(read, monkeypatch, late, form):
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", 20_000)
+def test_a_long_file_loses_nothing(read, late, form):
     rt = 0.3 + np.random.default_rng(1).random(3000)
     frame = pd.DataFrame({"id": "007", "note": "plain text", "rt": rt}, dtype=object)
     for name, value in late.items():

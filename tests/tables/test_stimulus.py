@@ -23,8 +23,8 @@ def read(columns, predictors=(), **options):
 @pytest.mark.parametrize(
     ("columns", "said"),
     [
-        ({"stimulus": SHOWN, "response": PRESSED, "correct": CORRECT}, "correct if it is the stimulus"),
-        ({"corrAns": SHOWN, "response": PRESSED}, "correct if it is the stimulus"),
+        ({"stimulus": SHOWN, "response": PRESSED, "correct": CORRECT}, "correct if it matches"),
+        ({"corrAns": SHOWN, "response": PRESSED}, "correct if it matches"),
         ({"response": PRESSED, "correct": CORRECT}, "comes from 'correct'"),
         ({"stimulus": ITEMS, "response": PRESSED, "accuracy": CORRECT == 1}, "stimulus_unused"),
         ({"correct": CORRECT}, "'1' is taken as the correct response"),
@@ -39,9 +39,9 @@ def test_every_coding_gives_the_same_accuracy_and_says_how(columns, said):
     assert said in trials.reading.describe()
 
 
-def test_an_accuracy_that_contradicts_the_stimulus_is_pointed_out():
-    trials = read({"stimulus": SHOWN, "response": PRESSED, "correct": 1 - CORRECT})
-    assert "'correct' disagrees on 6 trials" in trials.reading.describe()
+def test_an_accuracy_that_contradicts_the_stimulus_stops():
+    with pytest.raises(InputError, match="disagree on 6 trials"):
+        read({"stimulus": SHOWN, "response": PRESSED, "correct": 1 - CORRECT})
 
 
 def test_a_stimulus_that_names_no_response_is_refused_unless_waived():

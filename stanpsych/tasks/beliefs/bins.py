@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from stanpsych.tables.labels import listed
+from stanpsych.tables.columns import as_text
 from stanpsych.tables.numerals import spell
+from stanpsych.tables.words import listed
 from stanpsych.tasks.beliefs.sheet import Sheet
 from stanpsych.tasks.beliefs.study import in_natural_order
 
@@ -19,7 +20,7 @@ def read_bins(sheet: Sheet) -> pd.DataFrame:
     sheet.refuse("bin", table.duplicated(_KEY, keep=False), "an item has bin {} more than once.")
     for name in ("lower", "upper", "value"):
         table[name] = cells.numbers(name, allow_missing=True) if name in cells else np.nan
-    table["label"] = cells.labels("label").to_array() if "label" in cells else None
+    table["label"] = as_text(cells.labels("label")) if "label" in cells else None
     table["named_amount"] = cells.parsed("label") if "label" in cells else np.nan
     items = [_completed(sheet, own.sort_values("bin")) for _, own in table.groupby("item")]
     return in_natural_order(pd.concat(items), _KEY)

@@ -11,10 +11,10 @@ import pandas as pd
 
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
-from stanpsych.tables.labels import listed, loosely
 from stanpsych.tables.numerals import TRUTH
 from stanpsych.tables.other_columns import whole_if_possible
 from stanpsych.tables.trials import Reading
+from stanpsych.tables.words import listed, loosely
 from stanpsych.tasks.beliefs.bins import binned, bins_shown, check_known, read_bins
 from stanpsych.tasks.beliefs.sheet import WANTED, Sheet
 from stanpsych.tasks.beliefs.sliders import informative, read_sliders, slider_scale
@@ -22,7 +22,7 @@ from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, BIN_COLUMNS, TABLES, W
 
 OPTIONS = (
     *("numbers", "comparisons", "bins", "slider_range", "slider_step"),
-    *("column", "where", "drop", "missing", "same_id", "sheet", "decimal", "encoding"),
+    *("column", "where", "drop", "missing", "same_id", "file_names", "sheet", "decimal", "encoding"),
 )
 _YES_OR_NO = TRUTH | {"yes": 1.0, "no": 0.0, "high": 1.0, "low": 0.0}
 

@@ -9,13 +9,14 @@ from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables.aliases import PARTICIPANT
 from stanpsych.tables.cells import Cells
+from stanpsych.tables.columns import Mask, matching, used_texts
 from stanpsych.tables.files import read_cells
 from stanpsych.tables.filters import Filter
-from stanpsych.tables.labels import Mask
 from stanpsych.tables.names import Wanted
+from stanpsych.tables.no_response import has_code
 from stanpsych.tables.people import identify
 from stanpsych.tables.recognition import missing_column
-from stanpsych.tables.selection import Selection, has_code
+from stanpsych.tables.selection import Selection
 from stanpsych.tasks.beliefs.study import ANSWER_COLUMNS, WHO
 
 
@@ -50,7 +51,7 @@ WANTED = {
 
 def _tasks_in(cells: Cells) -> list[str]:
     """What `read` and `simulate` print holds every task's answers, told apart by a column `task`."""
-    named = cells.labels("task").used() if "task" in cells else []
+    named = used_texts(cells.labels("task")) if "task" in cells else []
     return named if set(named) <= ANSWER_COLUMNS.keys() else []
 
 
@@ -69,7 +70,7 @@ class Sheet:
         self.selection = Selection(self.cells)
         self.tasks = _tasks_in(self.cells)
         if name in self.tasks:
-            self.selection.kept = self.cells.labels("task").where(name.__eq__)
+            self.selection.kept = matching(self.cells.labels("task"), name.__eq__)
         if self.tasks and name not in self.tasks:
             return
         if name != "bins" and options.drop:

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from stanpsych.tables.labels import natural_key
 from stanpsych.tables.numerals import spell
 from stanpsych.tables.trials import Reading
 from stanpsych.tables.variables import Inputs
+from stanpsych.tables.words import natural_key
 
 WHO = ["participant", "item"]
 ANSWER_COLUMNS = {

@@ -25,7 +25,7 @@ functions {
   /** @return The log density of each time. */
   vector ex_gaussian_log_densities(vector rt, vector mu, vector sigma, vector tau) {
     // Where tau is a hundred thousand times smaller than sigma it no longer matters, and rounding would swamp the sum.
-    vector[rows(rt)] tail_mean = sqrt(square(tau) + 1e-10 * square(sigma));
+    vector[rows(rt)] tail_mean = sqrt(sqrt(square(square(tau)) + 1e-20 * square(square(sigma))));
     vector[rows(rt)] ratio = sigma ./ tail_mean;
     vector[rows(rt)] z = (rt - mu) ./ sigma - ratio;
     return log_phis(z) - ratio .* (z + 0.5 * ratio) - log(tail_mean);
@@ -33,7 +33,7 @@ functions {
 
   /** For `rt ~ ex_gaussian(mu, sigma, tau)` in any program. */
   real ex_gaussian_lpdf(real rt, real mu, real sigma, real tau) {
-    real tail_mean = hypot(tau, 1e-5 * sigma);
+    real tail_mean = sqrt(hypot(square(tau), 1e-10 * square(sigma)));
     real ratio = sigma / tail_mean;
     real z = (rt - mu) / sigma - ratio;
     return log_phi(z) - ratio * (z + 0.5 * ratio) - log(tail_mean);

@@ -146,7 +146,7 @@ def _compile(source: Source, tools: Toolchain, variables: dict[str, Any], folder
                     executable = cmdstanpy.compile_stan_file(copy, False, {}, variables)
                 shutil.copy(executable, staging)
         except ValueError as error:
-            if place := place_of_compiler_error(str(error), Path(copy).with_suffix(".hpp"), source):
+            if place := place_of_compiler_error(str(error), stanc(source, "--print-cpp"), source):
                 raise InputError(
                     f"Stan accepts this, but turns it into C++ that does not compile, {place}\n"
                     "A `? :` between a vector of data and one that depends on parameters does that; use `if` instead."

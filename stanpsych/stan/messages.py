@@ -1,7 +1,7 @@
 """Point Stan's messages at the user's own file."""
 
 import re
-from pathlib import Path
+import tempfile
 
 from stanpsych.model.source import Source
 
@@ -27,12 +27,10 @@ def locate(message: str, source: Source) -> str:
     return re.sub(r"\n\s*\n", "\n", located).strip() + f"\n  {quoted.number:>4} | {quoted.text.strip()}"
 
 
-def place_of_compiler_error(output: str, translated: Path, source: Source) -> str | None:
-    """Stan's C++ numbers each statement, and lists where each came from."""
-    failed = re.search(rf"{re.escape(translated.name)}:(\d+):\d+: (?:fatal )?error", output)
-    if not failed or not translated.is_file():
+def place_of_compiler_error(output: str, code: str, source: Source) -> str | None:
+    """Stan's C++ `code` numbers each statement, and lists where each came from."""
+    if not (failed := re.search(r"\bmodel\.hpp:(\d+):(?:\d+:)? (?:fatal )?error", output)):
         return None
-    code = translated.read_text("utf-8")
     statements = re.findall(r"current_statement__ = (\d+);", "\n".join(code.split("\n")[: int(failed[1])]))
     places = re.findall(r'" \((found before start of program|in .*?)\)"', code)
     if not statements or not (place := _PLACE.search(places[int(statements[-1])])):
@@ -43,6 +41,8 @@ def place_of_compiler_error(output: str, translated: Path, source: Source) -> st
 def explain_failure(console: str, source: Source) -> str:
     """The cause of a failed run, from what CmdStan printed."""
     lines = [line.strip() for line in console.splitlines() if line.strip()]
+    if "iostream error" in console:
+        return f"Stan could not write its output. Is the disk that holds {tempfile.gettempdir()} full?"
     exceptions = [line for line in lines if "Exception" in line or "rror" in line]
     if exceptions:
         return locate(_INTERNAL_NAMES.sub("", exceptions[-1]), source)

@@ -1,18 +1,20 @@
 """Columns that say whether a response was correct."""
 
+import re
+
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.columns import Mask, matching
 from stanpsych.tables.names import key
 from stanpsych.tables.words import loosely
 
 _ACCURACY_NAMES = ("correct", "accuracy", "acc", "iscorrect", "corr", "hit", "accurate", "wascorrect", "correctness")
-_ERROR_NAMES = ("error", "errors", "err", "iserror", "incorrect", "wrong", "mistake")
+_ERROR_NAME = re.compile(r"(?:is|was)?(?:err(?:or)?|incorrect|wrong|mistake)s?(?:trial)?")
 _YES, _NO = ("1", "true", "yes"), ("0", "false", "no")
 RIGHT_WORDS, WRONG_WORDS = ("correct", "hit"), ("error", "incorrect", "wrong", "miss")
 
 
 def names_errors(header: str) -> bool:
-    return key(header) in _ERROR_NAMES
+    return bool(_ERROR_NAME.fullmatch(key(header)))
 
 
 def is_accuracy(header: str) -> bool:

@@ -24,13 +24,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def participants_file(paths: Sequence[Path]) -> Path | None:
-    roots = {
-        parent.parent
-        for path in paths
-        if entities(path)
-        for parent in path.resolve().parents
-        if parent.name.startswith("sub-")
-    }
+    roots = {root for path in filter(entities, paths) if (root := _root(path))}
     found = roots.pop() / PARTICIPANTS if len(roots) == 1 else None
     if not found or not found.is_file():
         return None
@@ -56,4 +50,17 @@ def columns_of(path: Path) -> dict[str, str]:
         return {}
     columns = {"participant": f"sub-{own['sub']}"} | ({"session": own["ses"]} if "ses" in own else {})
     # Runs are numbered within a session, and this must tell them all apart.
-    return columns | ({"run": "-".join(own[key] for key in ("ses", "run") if key in own)} if "run" in own else {})
+    run = [own[key] for key in ("acq", "ce", "dir", "run") if key in own]
+    return columns | ({"run": "-".join([*([own["ses"]] if "ses" in own else []), *run])} if run else {})
+
+
+def refuse_copies(paths: Sequence[Path]) -> None:
+    """A run's events may be in both func/ and beh/."""
+    seen: dict[tuple[str, ...], Path] = {}
+    for path in filter(entities, paths):
+        if (twin := seen.setdefault(tuple(columns_of(path).values()), path)) != path and _root(twin) == _root(path):
+            raise InputError(f"{twin} and {path} are of the same run. Give only one kind of file, not the folder.")
+
+
+def _root(path: Path) -> Path | None:
+    return next((parent.parent for parent in path.resolve().parents if parent.name.startswith("sub-")), None)

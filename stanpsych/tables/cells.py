@@ -216,7 +216,9 @@ class Cells:
             (point > comma).any(),
             ((point == comma) & (point >= 10)).any(),
         )
-        if (source.separator == "," and (whole or not commas)) or (points and not commas and not whole):
+        if (source.separator == "," and (whole or not commas)) or (
+            points and not commas and not whole and source.separator != ";"
+        ):
             return "point"
         return "comma" if commas and not points and not whole and source.separator == ";" else None
 

@@ -47,8 +47,19 @@ def join(columns: Sequence[TextOrNumbers]) -> TextOrNumbers:
     return categorical((text for one in texts for text in one.categories), codes)
 
 
+def paired(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:
+    """As first/second, and empty where either is."""
+    codes, pairs = pd.factorize(first.codes.astype(np.int64) * len(second.categories) + second.codes)
+    texts = (
+        (first.categories[pair // len(second.categories)], second.categories[pair % len(second.categories)])
+        for pair in pairs
+    )
+    return categorical((f"{one}/{other}" if one and other else "" for one, other in texts), codes)
+
+
 def matching(column: pd.Categorical, test: Callable[[str], object]) -> Mask:
-    return np.array([bool(test(text)) for text in column.categories], dtype=bool)[np.asarray(column.codes)]
+    passes = np.array([bool(test(text)) for text in column.categories], dtype=bool)
+    return np.asarray(passes.take(column.codes))
 
 
 def used_texts(column: pd.Categorical) -> list[str]:

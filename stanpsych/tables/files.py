@@ -10,7 +10,7 @@ import pandas as pd
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
-from stanpsych.tables.bids import of_one_task
+from stanpsych.tables.bids import of_one_task, refuse_copies
 from stanpsych.tables.cells import Cells, Source
 from stanpsych.tables.file_names import columns_in_name
 from stanpsych.tables.finding import find_files, labels_of
@@ -45,6 +45,7 @@ def read_cells(
         return without_furniture(recognise(read_frame(data, source.name), source, wanted, options, ask_for_ids))
     paths, notes = find_files(data)
     paths = sorted(of_one_task(paths, options.task), key=lambda path: natural_key(str(path)))
+    refuse_copies(paths)
     labels = labels_of(paths)
     cells = stack([read_file(*pair, wanted, options, ask_for_ids) for pair in zip(paths, labels, strict=True)])
     return replace(cells, notes=notes + cells.notes)

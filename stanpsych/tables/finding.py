@@ -31,6 +31,8 @@ def _tables_in(folder: Path) -> tuple[list[Path], list[str]]:
     files = [entry for entry in inside if entry.is_file()]
     tables = [file for file in files if file.suffix.lower() in _USUAL]
     tables = tables or [file for file in files if _uncompressed(file).suffix.lower() in _USUAL | _OTHERS]
+    if not tables and len(files) < len(inside):
+        raise InputError(f"The folder {folder} has no data files of its own. Give those inside, as {folder}/*/*.csv.")
     if not tables:
         raise InputError(f"The folder {folder} holds no data files ({', '.join(sorted(_USUAL | _OTHERS))}).")
     return tables, [entry.name for entry in inside if entry not in set(tables)]

@@ -71,11 +71,17 @@ def _lists(value: Any, *, may_be_people: bool, title: str = "records") -> Iterat
         columns = {key: one for key, one in value.items() if isinstance(one, list) and _is_column(one)}
         if not plain and len({len(one) for one in columns.values()}) == 1 and len(columns) == len(value):
             yield title, [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        # Firebase keeps each person's jsPsych records under a key.
+        by_person = all(_is_jspsych(one) for one in value.values())
         for key, inner in value.items():
             for inner_title, records in (
-                _lists(inner, may_be_people=False, title=key) if isinstance(inner, list) else ()
+                _lists(inner, may_be_people=False, title=title if by_person else key) if isinstance(inner, list) else ()
             ):
                 yield inner_title, [plain | record for record in records]
+
+
+def _is_jspsych(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(one, dict) and "time_elapsed" in one for one in value[:1])
 
 
 def _is_column(values: list[Any]) -> bool:

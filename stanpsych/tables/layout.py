@@ -7,6 +7,7 @@ from stanpsych.options import ReadOptions
 from stanpsych.tables.columns import Integers, TextOrNumbers
 from stanpsych.tables.names import Wanted, candidates
 from stanpsych.tables.numerals import readings
+from stanpsych.tables.programs import usual_columns
 
 HEADER_ROWS = 60
 ROW_NAMES = "row_name"
@@ -50,7 +51,8 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[Wanted], chosen:
         if not widths[position]:
             continue
         below = sorted(width for width in widths[position + 1 : position + 12] if width)
-        found = candidates(wanted, [cell.strip() for cell in row if cell.strip()], chosen)
+        names = [cell.strip() for cell in row if cell.strip()]
+        found = candidates(wanted, names, {**usual_columns(names, wanted), **chosen})
         hits = [column.required for column in wanted if found[column.name]]
         regular = bool(below) and widths[position] + 1 >= below[len(below) // 2] > widths[position] // 2
         if best and not hits and (best.required or best.optional or best.regular):

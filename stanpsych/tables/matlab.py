@@ -35,7 +35,7 @@ def read_matlab(content: bytes, name: str, wanted: Sequence[Wanted], options: Re
     found = {"variables": _table(variables, options)} | {key: _table(one, options) for key, one in variables.items()}
     tables = {title: table for title, table in found.items() if table is not None}
     if not tables:
-        matrices = " Name a matrix's columns with --names." * any(
+        matrices = " For a matrix, give --names, with as many names as it has columns." * any(
             np.ndim(one) == 2 for one in variables.values() if isinstance(one, np.ndarray)
         )
         raise InputError(f"{name} is a MATLAB file that holds no plain table.{matrices} {_EXPORT}")

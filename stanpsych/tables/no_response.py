@@ -9,20 +9,24 @@ import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.model.file import Model
+from stanpsych.tables.accuracy import is_accuracy
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE
 from stanpsych.tables.columns import Floats, Mask, categorical, matching
 from stanpsych.tables.functions_of import is_constant_within
-from stanpsych.tables.names import key
+from stanpsych.tables.names import called, key
 from stanpsych.tables.numerals import TRUTH, readings
+from stanpsych.tables.programs import PROGRAMS, program_of
+from stanpsych.tables.screens import headers_of
 from stanpsych.tables.words import loosely, tidy
 
 _TIMEOUT = re.compile(r"(?i)\W*(?:timed?[ _-]?out|no[ _-]?(?:response|resp|answer)|too[ _-]?(?:slow|late))\W*")
 _KEYS = ("response", "resp", "key", "keypress", "keyresp", "responsekey", "buttonpressed")
-_FLAGS = TRUTH | {"1": 1.0, "1.0": 1.0, "yes": 1.0}
+_FLAGS = TRUTH | {"1": 1.0, "1.0": 1.0, "yes": 1.0, "0": 0.0, "0.0": 0.0, "no": 0.0}
 _TIME_CODES, _FAR_BEYOND = (999, 9999, 99999), 20
 # Shares of the slowest time: within which a program logs one deadline, and the band below that it is held against.
 _JITTER, _BAND, _FEWEST_IN_A_PILE, _FEWEST_OTHER_TIMES = 0.995, 0.85, 3, 10
+_LATE = 0.988
 
 
 def unanswered(model: Model, cells: Cells, responses: Sequence[str], codes: Sequence[str]) -> Mask:
@@ -88,31 +92,38 @@ def _timed_out(cells: Cells, time: str, keys: Sequence[str], choices: Sequence[s
         missed |= is_code & (times > _FAR_BEYOND * others.max())
     for name in (name for name in cells.columns if _TIMEOUT.fullmatch(name)):
         missed |= cells.worded(name, _FLAGS) == 1
+    for name in called("responded", list(cells.columns)):
+        missed |= cells.worded(name, _FLAGS) == 0
     for name in keys:
         for _, span in cells.by_source:
             # A column that is empty throughout was just not used.
             blank = _no_key(cells, name)[span]
             missed[span] |= blank & (not blank[~missed[span]].all())
-    for name in (*keys, *choices):
-        # Inquisit's 0 is no key. Where it means an error, such trials are not always the slowest.
+    by_inquisit = program_of(headers_of(cells)) is PROGRAMS["Inquisit"]
+    for name in (name for name in (*keys, *choices) if not is_accuracy(cells.sources[0].headers.get(name, name))):
+        # Inquisit's 0 is no key. Where a 0 means something else, such trials are not always the slowest.
         zero, pressed = cells.parsed(name) == 0, cells.parsed(name)[~missed]
-        if (
-            zero.any()
-            and (pressed > 2).any()
-            and np.nanmin(times[zero], initial=np.inf) >= np.nanmax(times[~missed & ~zero])
-        ):
+        slowest = np.nanmin(times[zero], initial=np.inf) >= np.nanmax(times[~missed & ~zero], initial=0)
+        if (by_inquisit and not (pressed == 1).any()) or (slowest and (pressed > 2).any()):
             missed |= zero
     return missed if "censored" in cells else missed | _piled_at_the_limit(np.where(missed, np.nan, times))
 
 
 def _piled_at_the_limit(times: Floats) -> Mask:
     """A distribution of times thins out towards its slowest, and has no spike there."""
-    slowest = np.nanmax(times, initial=0)
-    pile, below = times >= _JITTER * slowest, times < _JITTER * slowest
-    enough = max(_FEWEST_IN_A_PILE, 2 * np.count_nonzero(below & (times > _BAND * slowest)) / 3)
-    is_spike = enough <= pile.sum() < below.sum() and len(np.unique(times[below])) >= _FEWEST_OTHER_TIMES
-    ties = np.unique(times[below], return_counts=True)[1].max(initial=0) if is_spike else 0
-    return np.asarray(pile & (is_spike and pile.sum() > ties))
+    values, counts = np.unique(times[np.isfinite(times)], return_counts=True)
+    if len(values) <= _FEWEST_OTHER_TIMES:
+        return np.zeros(len(times), dtype=bool)
+    slowest, in_pile = values[-1], values >= _JITTER * values[-1]
+    piled, beside = counts[in_pile].sum(), counts[~in_pile & (values > _BAND * slowest)].sum()
+    is_spike = max(_FEWEST_IN_A_PILE, 2 * beside / 3) <= piled < counts[~in_pile].sum()
+    if is_spike and np.count_nonzero(~in_pile) >= _FEWEST_OTHER_TIMES and piled > counts[~in_pile].max():
+        # A deadline that is logged unevenly may be a screen's refresh late.
+        return np.asarray(times >= slowest * (_LATE if in_pile.sum() > 1 else _JITTER))
+    # A few trials, such as practice, may have had longer.
+    commonest = counts.argmax()
+    stands_out = counts[commonest] > max(_FEWEST_IN_A_PILE + 1, 1.5 * np.delete(counts, commonest).max())
+    return np.asarray((times == values[commonest]) & (stands_out and counts[commonest + 1 :].sum() < counts.sum() / 50))
 
 
 def without_signs(model: Model, cells: Cells, codes: Sequence[str]) -> Cells:

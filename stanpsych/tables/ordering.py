@@ -85,6 +85,9 @@ def _repeated(cells: Cells, rank: Integers, tied: Mask, kept: Mask, responses: C
         ways.append(column_way("session", name, f"the task starts afresh for each of {shown}"))
         if any("participant" not in source.headers for source in cells.sources):
             ways.append(column_way("participant", name, f"a person for each of {shown}"))
+        else:
+            both = f"{name}+{cells.sources[0].headers['participant']}"
+            ways.append(column_way("participant", both, f"the same id is another person in each '{name}'"))
     ways.append(column_way("trial", "", "only if each person's rows are one unbroken run, in the file's order"))
     question = (
         f"participant '{person}' has trial {trial} more than once ({tied.sum():,} such rows). "

@@ -1,5 +1,6 @@
 """Whose trial each row is, and of which session."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -9,10 +10,12 @@ import pandas as pd
 from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
 from stanpsych.tables.cells import Cells
-from stanpsych.tables.columns import Integers, categorical, matching, natural_ranks, used_texts
+from stanpsych.tables.columns import Integers, Mask, categorical, matching, natural_ranks, paired, used_texts
 from stanpsych.tables.doubts import Doubt, column_way, stop_for
 from stanpsych.tables.file_names import several_files_a_person
 from stanpsych.tables.words import listed
+
+_MANY_TRIALS = 10
 
 
 def check_file_names(cells: Cells, options: ReadOptions, *, sequential: bool) -> None:
@@ -55,9 +58,9 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
         if not are_runs and (recurring := _recurring(ids, ids, file)):
             sessions = cells.labels("session") if "session" in cells else None
             if same_id == "separate":
-                ids = _combine(file, ids)
+                ids = paired(file, ids)
                 notes.append("Ids recur across files, so each has its file's name in front.")
-            elif same_id is None and (sessions is None or _recurring(_combine(ids, sessions), ids, file)):
+            elif same_id is None and (sessions is None or _recurring(paired(ids, sessions), ids, file)):
                 files = used_texts(file[matching(ids, recurring[0].__eq__)])
                 raise InputError(
                     f"The id '{recurring[0]}' is in the files {listed(files)}"
@@ -66,18 +69,9 @@ def identify(cells: Cells, same_id: str | None) -> Cells:
                 )
             else:
                 if same_id:
-                    columns["session"] = file if sessions is None else _combine(file, sessions)
+                    columns["session"] = file if sessions is None else paired(file, sessions)
                 notes.append(f"An id in several files is one person in several sessions: {listed(recurring, 3)}.")
     return replace(cells, columns=columns | {"participant": ids}, notes=cells.notes + notes)
-
-
-def _combine(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:
-    codes, pairs = pd.factorize(first.codes.astype(np.int64) * len(second.categories) + second.codes)
-    texts = (
-        (first.categories[pair // len(second.categories)], second.categories[pair % len(second.categories)])
-        for pair in pairs
-    )
-    return categorical((f"{one}/{other}" if one and other else "" for one, other in texts), codes)
 
 
 def _recurring(units: pd.Categorical, ids: pd.Categorical, file: pd.Categorical) -> list[str]:
@@ -85,6 +79,15 @@ def _recurring(units: pd.Categorical, ids: pd.Categorical, file: pd.Categorical)
     last_file = np.zeros(len(units.categories), dtype=np.int64)
     last_file[units.codes] = file.codes
     return sorted(filter(None, used_texts(ids[last_file[units.codes] != file.codes])))
+
+
+def refuse_stray_ids(cells: Cells, rows: Mask) -> None:
+    """One cell with a remark or some markup around an id would become a person."""
+    ids = cells.labels("participant")
+    counts = dict(zip(ids.categories, np.bincount(ids.codes[rows], minlength=len(ids.categories)), strict=True))
+    for text in (text for text, count in counts.items() if count == 1):
+        for other in (word for word in re.split(r"[\s<>*()]+|\x1b\[\d*m", text) if counts.get(word, 0) >= _MANY_TRIALS):
+            cells.refuse("participant", matching(ids, text.__eq__), f"{{}} looks like a slip for '{other}'.", rows)
 
 
 def runs(cells: Cells) -> Integers:

@@ -1,10 +1,10 @@
 """What experiment programs call their columns, and which of their rows are trials."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stanpsych.tables.names import key
+from stanpsych.tables.names import Wanted, key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +34,7 @@ PROGRAMS = {
         takes_answers=("Response Type", r"response|timedOut"),
     ),
     "lab.js": Program(marks=("sender", "ended_on"), columns={"response_time": "duration"}, kinds=("sender",)),
+    "Inquisit": Program(marks=("blockcode", "latency")),
     "E-Prime": Program(marks=("Procedure", "Subject", "Session"), kinds=("Procedure",)),
 }
 _FAST_DM = Program(marks=("RESPONSE", "TIME"), columns={"response_time": "TIME"})
@@ -61,6 +62,12 @@ def program_of(headers: Collection[str]) -> Program | None:
         return _FAST_DM
     keys = set(map(key, headers))
     return next((program for program in PROGRAMS.values() if set(map(key, program.marks)) <= keys), None)
+
+
+def usual_columns(headers: Collection[str], wanted: Sequence[Wanted]) -> dict[str, str]:
+    """The wanted columns for which the file's program has a name of its own."""
+    program = program_of(headers)
+    return {one.name: program.columns[one.type] for one in wanted if program and one.type in program.columns}
 
 
 def present(names: Iterable[str], headers: Collection[str]) -> list[str]:

@@ -27,7 +27,7 @@ from stanpsych.tables.no_response import unanswered, without_signs
 from stanpsych.tables.ordering import gaps_in_trials, trial_order
 from stanpsych.tables.other_columns import other_columns, whole_if_possible
 from stanpsych.tables.payoffs import check_payoff_columns, has_net, read_net
-from stanpsych.tables.people import check_file_names, identify, runs
+from stanpsych.tables.people import check_file_names, identify, refuse_stray_ids, runs
 from stanpsych.tables.screens import doubt_about_kinds, not_trials
 from stanpsych.tables.selection import Selection, read_flags
 from stanpsych.tables.stimulus import STIMULUS, TwoChoices, takes_stimulus, without_stimulus
@@ -92,9 +92,12 @@ def read_trials(
         selection.leave_out(_unscored_runs(run, scored & selection.kept), "in sessions with no trial to score")
     for name in ("participant", "session"):
         if name in cells:
-            problem = f"a value is missing. To ignore the column, give --column {name}="
+            several = len(set(used_texts(cells.labels(name))) - {""}) > 1
+            remedy = "Fill it in, or --drop such rows." if several else f"To ignore the column, give --column {name}="
+            problem = f"a value is missing. {remedy}"
             cells.refuse(name, cells.blank(name), problem, selection.kept)
             notes += cells.check_spelling(name, selection.kept)
+    refuse_stray_ids(cells, selection.kept)
 
     values, option_names, stray = _model_values(model, cells, options, answers, selection.kept, censored, notes)
     if stray:

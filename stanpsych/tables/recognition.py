@@ -3,20 +3,22 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from stanpsych.errors import InputError
 from stanpsych.options import ReadOptions
+from stanpsych.tables.accuracy import is_accuracy
 from stanpsych.tables.cells import Cells, Origin, Source
-from stanpsych.tables.columns import TextOrNumbers, as_categorical, categorical, matching
+from stanpsych.tables.columns import TextOrNumbers, as_categorical, categorical, matching, paired
 from stanpsych.tables.doubts import Doubt, column_way, stop_for
 from stanpsych.tables.ids import doubt_about_ids
 from stanpsych.tables.layout import Grid, mostly_numbers
-from stanpsych.tables.names import Wanted, candidates, nearest
+from stanpsych.tables.names import Wanted, called, candidates, nearest
 from stanpsych.tables.numerals import NO_NUMBER
-from stanpsych.tables.programs import program_of
+from stanpsych.tables.programs import usual_columns
 from stanpsych.tables.words import listed
 
 
@@ -33,16 +35,22 @@ def recognise(
         if name in columns:
             columns[unused_name(name, list(columns))] = columns.pop(name)
         columns[name] = categorical([value], np.zeros(len(grid.rows), int))
-    program = program_of(columns)
-    usual = {one.name: program.columns[one.type] for one in wanted if program and one.type in program.columns}
+    for header in (options.column.get(name, "") for name in ("participant", "session")):
+        parts = [called(part, list(columns)) for part in header.split("+")]
+        if len(parts) > 1 and all(parts) and header not in columns:
+            columns[header] = reduce(paired, (as_categorical(columns[part[0]]) for part in parts))
     chosen = (
-        usual
+        usual_columns(columns, wanted)
         | {name: name for name in source.from_its_name if any(one.name == name for one in wanted)}
         | options.column
     )
     found = {
         name: _distinct(name, headers, columns) for name, headers in candidates(wanted, list(columns), chosen).items()
     }
+    responses = [header for one in wanted if one.type == "choice" and one.required for header in found[one.name]]
+    if "stimulus" in found and len(responses) == 1 and is_accuracy(responses[0]):
+        # Such responses use no stimulus, so it does not matter which column that is.
+        found["stimulus"] = found["stimulus"][:1]
     headers = {name: own[0] for name, own in found.items() if own}
     doubts = [doubt for one in wanted for doubt in _doubts(one, found[one.name], columns, chosen)]
     if doubts and mostly_numbers(list(columns)):

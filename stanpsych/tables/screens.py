@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.columns import Mask, matching
@@ -14,10 +15,10 @@ from stanpsych.tables.programs import KINDS, NO_TRIAL, PROGRAMS, present, progra
 
 _PSYCHOPY_TRIAL = re.compile(r"\.(?:started|thisN|thisTrialN)$")
 _JSPSYCH_OWN = ("participant", "session", "file", "trial", "stimulus", "trial_type", "time_elapsed", "plugin_version")
-_MOST_KINDS, _FEWEST_TAGGED = 12, 0.6
+_MOST_KINDS, _FEWEST_TAGGED, _FEWEST_OF_A_KIND = 12, 0.6, 5
 
 
-def _headers(cells: Cells) -> dict[str, str]:
+def headers_of(cells: Cells) -> dict[str, str]:
     """Each column by its header in the file."""
     renamed = {name: header for source in cells.sources for name, header in source.headers.items() if name in cells}
     return {renamed.get(name, name): name for name in cells.columns}
@@ -25,11 +26,12 @@ def _headers(cells: Cells) -> dict[str, str]:
 
 def not_trials(cells: Cells, missed: Mask) -> Mask:
     """Those that the file itself shows to be something else."""
-    headers, other = _headers(cells), np.zeros(len(cells), dtype=bool)
+    headers, other = headers_of(cells), np.zeros(len(cells), dtype=bool)
     program = program_of(headers)
     if program and program.takes_answers:
         column, values = program.takes_answers
         other |= ~matching(cells.labels(headers[present([column], headers)[0]]), re.compile(values).fullmatch)
+        other |= _other_screens_of_a_trial(cells, ~other, missed)
     if program is PROGRAMS["jsPsych"]:
         other |= _untagged(cells, ~missed)
     answered = ~missed & ~other
@@ -44,12 +46,24 @@ def not_trials(cells: Cells, missed: Mask) -> Mask:
     stamps = [cells.blank(name) for name in cells.columns if _PSYCHOPY_TRIAL.search(name)]
     if stamps := [blank for blank in stamps if blank[answered].mean() < 0.5]:
         other |= missed & (np.sum(stamps, axis=0) > len(stamps) / 2)
-    for header in present([*(program.kinds if program else ()), *KINDS], headers):
+    shown = ["stimulus"] * (program is PROGRAMS["jsPsych"])
+    for header in present([*(program.kinds if program else ()), *KINDS, *shown], headers):
         kinds = cells.labels(headers[header])
-        # A condition in which everybody timed out is rare, but in a plain table only its name can tell.
-        unanswerable = matching(kinds, NO_TRIAL.search) | (program is not None)
+        # A rare condition or item may just have timed out each time.
+        unanswerable = matching(kinds, NO_TRIAL.search) | (np.bincount(kinds.codes)[kinds.codes] >= _FEWEST_OF_A_KIND)
+        unanswerable |= program is not None and header not in shown
         other |= unanswerable & ~np.isin(kinds.codes, kinds.codes[answered])
     return other
+
+
+def _other_screens_of_a_trial(cells: Cells, rows: Mask, missed: Mask) -> Mask:
+    """In Gorilla a fixation ends by a time limit too. A trial timed out only if none of its screens was answered."""
+    if "trial" not in cells:
+        return np.zeros(len(cells), dtype=bool)
+    names = combined([cells.labels(name).codes for name in ("participant", "trial")], len(cells))
+    trial = np.cumsum(np.diff(names, prepend=-1) != 0)
+    is_first = ~pd.Series(np.where(rows, trial, -1)).duplicated().to_numpy()
+    return np.asarray(rows & missed & (np.isin(trial, trial[rows & ~missed]) | ~is_first))
 
 
 def _untagged(cells: Cells, answered: Mask) -> Mask:
@@ -68,7 +82,7 @@ def _untagged(cells: Cells, answered: Mask) -> Mask:
 
 def doubt_about_kinds(cells: Cells, rows: Mask, tested: Collection[str]) -> list[Doubt]:
     """`rows` are about to be taken as answered trials. A column that a filter has `tested` is settled."""
-    headers = _headers(cells)
+    headers = headers_of(cells)
     program = program_of(headers)
     own = present(program.kinds, headers) if program else []
     candidates = dict.fromkeys([*own, *present(KINDS, headers)])

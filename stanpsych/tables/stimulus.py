@@ -9,7 +9,7 @@ import numpy as np
 from stanpsych.errors import InputError
 from stanpsych.model.file import RESERVED_COLUMNS, Model
 from stanpsych.options import ReadOptions
-from stanpsych.tables.accuracy import is_accuracy, names_errors, right_in
+from stanpsych.tables.accuracy import RIGHT_WORDS, is_accuracy, names_errors, right_in
 from stanpsych.tables.cells import Cells
 from stanpsych.tables.choices import NO_CHOICE, read_choices
 from stanpsych.tables.columns import Integers, Mask, used_texts
@@ -107,7 +107,13 @@ class TwoChoices:
     def _second_is_correct(self) -> Choices:
         choices, names, note = self._choices()
         choices[STIMULUS] = np.full(len(self.cells), 2)
-        return choices, names, f"{note} '{names[1]}' is taken as the correct response on every trial."
+        second = choices[self._response][self._answered] == 2
+        is_settled = self.options.choices or self.options.column.get(STIMULUS) == "" or loosely(names[1]) in RIGHT_WORDS
+        if len(second) >= _ENOUGH_TRIALS and second.mean() < 1 - _LEAST_ACCURACY and not is_settled:
+            ways = [Way([f"--choices={names[1]},{names[0]}"], _share(~second))]
+            ways.append(Way([f"--choices={names[0]},{names[1]}"], _share(second)))
+            stop_for(self.cells.title, [Doubt(f"Which value of '{self._header(self._response)}' is correct?", ways)])
+        return choices, names, f"{note} '{names[1]}' is taken as the correct response on every trial: {_share(second)}."
 
     def _by_stimulus(self, name: str, *, is_certain: bool) -> Choices:
         try:
@@ -142,6 +148,9 @@ class TwoChoices:
         if self._rivals or not could_be:
             ways = [way for way, _ in sorted(self._rivals.values(), key=lambda rival: -rival[1])]
             ways = ways or [column_way(STIMULUS, "COLUMN", "the column that holds the correct response")]
+            if second.mean() < 1 - _LEAST_ACCURACY:
+                words = ["--column", f"{STIMULUS}=", f"--choices={names[1]},{names[0]}"]
+                ways.insert(len(self._rivals), Way(words, f"'{names[0]}' is always correct: {1 - second.mean():.1%}"))
             ways.append(
                 column_way(STIMULUS, "", f"'{names[1]}' is always correct, or the upper boundary: {second.mean():.1%}")
             )
@@ -158,6 +167,10 @@ class TwoChoices:
             )
         if np.array_equal(right[answered], second):
             return self._second_is_correct()
+        matches = (self.cells.parsed(name) == self.cells.parsed(self._response))[answered]
+        if len(second) >= _ENOUGH_TRIALS and matches.mean() > max(right[answered].mean(), _LEAST_ACCURACY) + 0.1:
+            ways = [column_way(STIMULUS, name, _share(matches)), self._by_accuracy_way(name)]
+            stop_for(self.cells.title, [Doubt(f"Is '{name}' the correct response, or the accuracy?", ways)])
         stimuli = np.where(right, choices[self._response], 3 - choices[self._response])
         if not answered[self.kept].all():
             # Only a column of stimuli can tell a censored trial's.

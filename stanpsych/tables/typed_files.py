@@ -16,12 +16,13 @@ import pandas as pd
 from stanpsych.errors import InputError, suggest
 from stanpsych.options import ReadOptions
 from stanpsych.tables import limits
+from stanpsych.tables.accuracy import RIGHT_WORDS, WRONG_WORDS
 from stanpsych.tables.columns import TextOrNumbers, categorical
 from stanpsych.tables.doubts import Doubt, Way, stop_for
 from stanpsych.tables.layout import HEADER_ROWS, Grid, find_header, given_names
 from stanpsych.tables.names import Wanted, candidates
 from stanpsych.tables.numerals import spell
-from stanpsych.tables.words import listed, tidy
+from stanpsych.tables.words import listed, loosely, tidy
 
 
 def _text(value: Any) -> str:
@@ -154,10 +155,11 @@ def _read_labelled(
         _, about = read(io.BytesIO(content), metadataonly=True, encoding=options.encoding)
         limits.check_shape(about.number_rows or 0, about.number_columns, name)
         frame, about = read(io.BytesIO(content), encoding=options.encoding, row_limit=limits.MAX_ROWS + 1)
-    # Labels make a factor of a column of codes. The model's own columns keep their numbers.
+    # Labels make a factor of a column of codes. The model's own keep their numbers, unless these code accuracy.
     own = {header for found in candidates(wanted, list(frame), options.column).values() for header in found}
     for header, labels in about.variable_value_labels.items():
-        if header not in own and frame[header].dropna().isin(labels).all():
+        says_accuracy = all(loosely(str(label)) in RIGHT_WORDS + WRONG_WORDS for label in labels.values())
+        if (header not in own or says_accuracy) and frame[header].dropna().isin(labels).all():
             frame[header] = frame[header].map(labels)
     frame.index += 1
     return read_frame(frame, name)

@@ -89,7 +89,7 @@ def test_guessers_deadlines_and_effects(quick_fit, wald_times, tmp_path):
         guessers=True,
         deadline=0.7,
         contaminants=False,
-        formula="v ~ condition",
+        formula="v ~ condition + (1 | participant)",
         out=tmp_path / "f",
     )
     page = (tmp_path / "f" / "report.html").read_text("utf-8")

@@ -33,6 +33,18 @@ def test_the_density_at_zero_is_found_for_any_shape_of_tail(shape, z):
     assert abs(found.log - shape.logpdf(zero)) < 4 * found.error + 0.05 and not found.is_upper_bound
 
 
+def test_a_trough_between_two_modes_is_not_smoothed_over():
+    rng, grid = np.random.default_rng(0), np.linspace(-6, 6, 20_001)
+    logs = np.logaddexp(stats.norm.logpdf(grid, -1.5, 0.5), stats.norm.logpdf(grid, 1.5, 0.5)) - np.log(2)
+
+    def sample(centre, width, count):
+        return (rng.choice(grid, count, p=special.softmax(logs + stats.norm.logpdf(grid, centre, width))),) * 2
+
+    draws = sample(0, 1e6, 4000)[0]
+    found = from_draws(draws) or from_windows(draws, sample, 4000)
+    assert abs(found.log - logs[10_000]) < np.log(1.5)
+
+
 def test_where_zero_cannot_be_reached_the_figure_is_a_bound():
     rng = np.random.default_rng(0)
 

@@ -31,6 +31,7 @@ def choices():
         extreme=own.rank(pct=True).sub(0.5).abs() > 0.45,
         speed=pd.qcut(table["rt"], 3, labels=["quick", "middling", "slow"]),
         z=(table["rt"] - own.transform("mean")) / own.transform("std"),
+        keep=right & (table["rt"] < table["rt"].quantile(0.95)),
         excluded=~right | (table["rt"] > table["rt"].quantile(0.85)),
     )
 
@@ -44,6 +45,8 @@ def cards():
         ouch=np.where(table["loss"] < 0, "yes", "no"),
         after_loss=np.roll(table["loss"] < 0, 1),
         half=table["trial"] > 40,
+        switched=table["deck"] != table.groupby("participant")["deck"].shift(),
+        total=(table["win"] + table["loss"]).groupby(table["participant"].to_numpy()).cumsum(),
     )
 
 
@@ -69,6 +72,7 @@ def test_errors_cannot_be_left_out_and_all_trials_give_the_true_values(cases, co
         ("not extreme", "own 'rt'"),
         ("speed != 'quick'", "own 'rt'"),
         ("z < 1", "own 'rt'"),
+        ("keep", "own "),
     ],
 )
 def test_filters_on_the_response_are_refused_under_any_name(posed, choices, where, source):
@@ -108,13 +112,23 @@ def test_a_cut_is_allowed_where_the_window_corrects_for_it_or_it_is_too_small_to
     assert posed("ddm", few, where="not slow").reading.trials == 594
 
 
+def test_a_z_score_within_cells_is_still_the_time(posed, choices):
+    own = choices.groupby(["participant", "load", "stimulus"])["rt"]
+    with pytest.raises(InputError, match="own 'rt'"):
+        posed(
+            "ex-gaussian",
+            choices.assign(z=(choices["rt"] - own.transform("mean")) / own.transform("std")),
+            where="z < 1",
+        )
+
+
 def test_keys_that_are_no_option_may_be_removed(posed, choices):
     slips = choices.assign(response=choices["response"].mask(choices.index < 3, 9))
     assert posed("ddm", slips, drop="response == 9").reading.trials == 597
 
 
 @pytest.mark.parametrize("model", ["ev", "orl"])
-@pytest.mark.parametrize("where", ["loss < 0", "deck >= 3", "good", "ouch == 'no'", "win + loss > 0"])
+@pytest.mark.parametrize("where", ["loss < 0", "deck >= 3", "good", "ouch == 'no'", "win + loss > 0", "switched"])
 def test_a_learner_is_scored_whatever_it_chose_and_got(posed, cards, model, where):
     with pytest.raises(InputError, match="each trial's own"):
         posed(model, cards, where=where)
@@ -137,7 +151,7 @@ def test_accuracy_is_found_where_the_model_does_not_know_the_right_answer(posed)
     assert posed("rescorla-wagner", table, where="better == 1").trials.table["scored"].sum() == better.sum()
 
 
-@pytest.mark.parametrize("column", ["ouch", "loss"])
+@pytest.mark.parametrize("column", ["ouch", "loss", "total"])
 def test_only_a_parameter_that_acts_after_the_outcome_may_depend_on_it(posed, cards, column):
     assert "a" in posed("ev", cards, formula=f"a ~ {column}").design.by_trial
     with pytest.raises(InputError, match="cannot predict 'c'"):

@@ -66,6 +66,16 @@ def test_a_cue_is_noticed_by_a_model_that_ignores_it(posed):
     with pytest.raises(InputError, match="depend on 'cue'"):
         deals_for(cued, None, 1)
     assert "resampled" in deals_for(uncued, None, 1).description
+    own_names = go_nogo(CUED).assign(cue=lambda rows: 10 * rows["participant"] + rows["cue"])
+    with pytest.raises(InputError, match="depend on 'cue'"):
+        deals_for(posed("rescorla-wagner", own_names, column="choice=go"), None, 1)
+
+
+@pytest.mark.parametrize("name", ["simulate", "recover"])
+def test_commands_that_deal_payoffs_stop_for_a_cued_learner(command, cases, tmp_path, name):
+    go_nogo(CUED).to_csv(tmp_path / "design.csv", index=False)
+    status, _, err = command(name, cases / "cued_learner.stan", "--design", tmp_path / "design.csv")
+    assert status == 2 and "depend on 'cue'" in err
 
 
 @pytest.mark.parametrize("key", ["cue", "participant", "condition"])

@@ -80,6 +80,17 @@ def test_a_filter_does_not_hide_timeouts(posed, times, options):
         posed("shifted-wald", late(times, 0.1), **options)
 
 
+def test_a_mark_on_timeouts_under_any_name_does_not_hide_them(posed, times):
+    table = late(times, 0.1)
+    with pytest.raises(InputError, match="filter removes them"):
+        posed("shifted-wald", table.assign(fine=table["rt"].notna()), where="fine")
+
+
+def test_rows_that_hold_nothing_but_a_missing_response_count(posed, cases):
+    with pytest.raises(InputError, match="no response"):
+        posed("ddm", pd.read_csv(cases / "timeouts_blank.csv")[["rt", "response"]], column="stimulus=")
+
+
 def test_timeouts_outside_the_selected_trials_do_not_count(posed, times):
     practice = pd.concat([late(times, 0.5).assign(block=0), times.assign(block=1)])
     assert posed("shifted-wald", practice, where="block == 1 and correct == 1").reading.trials == 900

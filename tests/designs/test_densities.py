@@ -66,7 +66,7 @@ def timed_log_posterior(problem, draw):
     return (
         np.logaddexp(np.log1p(-rate) + np.bincount(person, own), np.log(rate) + np.bincount(person, guess)).sum()
         + stats.lognorm(0.7, scale=np.exp(1.2)).logpdf(draw["v_typical"])
-        + stats.lognorm(0.5, scale=np.exp(-1.2)).logpdf(draw["ter_typical"])
+        + stats.lognorm(0.8, scale=np.exp(-1)).logpdf(draw["ter_typical"])
         + stats.beta(1, 30).logpdf(draw["contaminant_rate_typical"])
         + stats.beta(1, 6).logpdf(rate)
         + stats.norm.logpdf(draw["v_effects"]).sum()
@@ -147,7 +147,8 @@ def test_a_learner_with_sessions_trial_predictors_misses_filters_lapses_and_gues
     table = pd.concat(runs, ignore_index=True).assign(load=lambda rows: np.where(rows["trial"] % 3, "high", "low"))
     played = table[table["trial"] != 7]
     table = table.assign(deck=table["deck"].mask(table["trial"] == 7))
-    options = ProblemOptions.of(formula=["w ~ session", "a ~ load"], lapse=True, guessers=True, where="trial > 3")
+    formulas = ["w ~ session + (1 | participant)", "a ~ load + (1 | participant)"]
+    options = ProblemOptions.of(formula=formulas, lapse=True, guessers=True, where="trial > 3")
     problem = pose("ev", table, options)
     assert problem.reading.left_out["no response"] == 4
     draws = prior_coefficients(problem, 4, rng)

@@ -1,5 +1,7 @@
 """What the learners' files and data turn into, as far as can be seen without compiling."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,10 +51,11 @@ def test_stan_accepts_the_program_and_keeps_it_in_the_fast_layout(model, options
 
 
 def test_a_tied_parameter_is_estimated_only_when_freed():
-    assert list(posed("rescorla-wagner").specification.free) == ["a", "beta"]
-    assert "a_neg equal to a" in posed("rescorla-wagner").describe()
-    assert list(posed("rescorla-wagner", free="a_neg").specification.free) == ["a", "a_neg", "beta"]
-    assert posed("rescorla-wagner", fix="a_neg=0.25").data["a_neg_typical"] == 0.25
+    tied = partial(posed, "rescorla-wagner", payoff_scale=100)
+    assert list(tied().specification.free) == ["a", "beta"]
+    assert "a_neg equal to a" in tied().describe()
+    assert list(tied(free="a_neg").specification.free) == ["a", "a_neg", "beta"]
+    assert tied(fix="a_neg=0.25").data["a_neg_typical"] == 0.25
 
 
 @pytest.mark.parametrize("other", ["beta", "a_neg", "rate"])
@@ -65,7 +68,7 @@ def test_a_parameter_can_be_tied_only_to_an_earlier_one(tmp_path, other):
 
 def test_a_distribution_can_tie_parameters_too(tmp_path):
     text = (BUILT_IN_FUNCTIONS / "ex_gaussian.stan").read_text()
-    (tmp_path / "ex_gaussian.stan").write_text(text.replace('prior = "lognormal(-2, 0.8)"', 'fixed = "sigma"'))
+    (tmp_path / "ex_gaussian.stan").write_text(text.replace('prior = "lognormal(-1.4, 1.3)"', 'fixed = "sigma"'))
     problem = posed(tmp_path / "ex_gaussian.stan", stanpsych.example("response-times"))
     assert "tau_typical" not in describe_blocks(problem.source)["parameters"]
 

@@ -105,7 +105,7 @@ def test_authors_may_name_tasks_of_their_own(tmp_path, task):
 
 
 def test_a_saved_fit_opens_whatever_its_task(tmp_path):
-    folder = shutil.copytree(Path(__file__).parents[1] / "fitting/saved/format-1", tmp_path / "fit")
+    folder = shutil.copytree(Path(__file__).parents[1] / "fitting/saved/format-1/first-version", tmp_path / "fit")
     with_task(folder / "source/shifted_wald.stan", "response_time")
     assert stanpsych.load(folder).model.header.task == "response_time"
 

@@ -95,7 +95,8 @@ def test_all_word_trials_outliers_included(datasets):
 
 
 def test_hierarchical_ev(datasets):
-    result = fit("ev", datasets / "steingroever2015/maia.csv")
+    # The reference values are of the posterior under these priors.
+    result = fit("ev", datasets / "steingroever2015/maia.csv", prior=["a_sd=normal(0, 1)", "c_sd=normal(0, 1)"])
     for name, mean, digit in [("w", 0.37, 0.01), ("a", 0.058, 0.001), ("c", 1.58, 0.01)]:
         assert_mean(row(result, name), mean, rounded_to=digit, reference_ess=400)
 

@@ -62,7 +62,7 @@ def test_contrasts_bayes_factors_and_predictions(factorial, command, tmp_path):
     on_link = stanpsych.contrast(result, "v", scale="link").iloc[0]
     assert on_link["mean"] == pytest.approx(row(result, "v", "effect", "frequency: low - high")["mean"])
     evidence = stanpsych.effects(result)
-    assert evidence["is_lower_bound"].all() and evidence["prior"][0] == "normal(0, 1)"
+    assert (evidence["bayes_factor"] > 100).all() and evidence["prior"][0] == "normal(0, 1)"
 
     new = pd.DataFrame({"participant": ["1", "new"], "frequency": "low", "condition": "speed", "length": 6})
     known, stranger = (one for _, one in stanpsych.predict(result, new).iterrows())
@@ -95,7 +95,8 @@ def test_items_and_correlated_slopes():
     assert_recovered(row(full, "v", "sd", "1 | word"), 0.3, 0.6)
     assert_recovered(row(full, "v", "sd", "condition | participant"), 0.3, 0.6)
     assert_recovered(row(full, "correlation", "correlation"), 0.8, 0.45)
-    plain = biased("shifted-wald", table, formula=["v ~ condition + kind", "a ~ condition"])
+    no_slopes = ["v ~ condition + kind + (1 | participant)", "a ~ condition + (1 | participant)"]
+    plain = biased("shifted-wald", table, formula=no_slopes)
     # The least that sampling people and words leaves unknown. Without their terms the fit claims far less.
     for label, truth, floor in [
         ("condition: b - a", 0.1, 0.3 / np.sqrt(people)),

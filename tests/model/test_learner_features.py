@@ -41,8 +41,8 @@ def posed(model, data=None, **options):
         ("vpp", {"preset": "hbayesdm", "pooling": "none"}),
         ("orl", {"formula": ["A_pun ~ trial", "K ~ trial"]}),
         ("vse", {"formula": "phi ~ trial"}),
-        ("rescorla-wagner", {"formula": "a ~ trial"}),
-        ("rescorla-wagner", {"free": ["a_neg", "Q0"]}),
+        ("rescorla-wagner", {"formula": "a ~ trial", "payoff_scale": 100}),
+        ("rescorla-wagner", {"free": ["a_neg", "Q0"], "payoff_scale": 100}),
         ("alcove", {"data": STIMULI}),
     ],
 )

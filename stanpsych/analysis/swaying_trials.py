@@ -6,6 +6,7 @@ same expectation as the plain weight, and a far shorter tail.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -68,7 +69,7 @@ class _Integral:
             whole, without = map(np.logaddexp, (whole, without), self._weigh(proposal, proposal.draw()))
         return np.asarray(without - whole[:, self._owners])
 
-    @property
+    @cached_property
     def _owners(self) -> np.ndarray:
         return np.asarray(self.problem.layout.person[scored_trials(self.problem)][self.trials])
 

@@ -21,8 +21,11 @@ def stan_files() -> dict[str, Path]:
 def model_files() -> dict[str, Path]:
     """The files that have a header."""
     # The header's mark is ASCII, so it shows in any encoding, and reading the model then names a wrong one.
-    marks = {name: path.read_bytes().removeprefix(BOM_UTF8).decode("latin-1") for name, path in stan_files().items()}
-    return {name: path for name, path in stan_files().items() if has_header(marks[name])}
+    return {
+        name: path
+        for name, path in stan_files().items()
+        if has_header(path.read_bytes().removeprefix(BOM_UTF8).decode("latin-1"))
+    }
 
 
 def find_file(name: str | Path) -> Path:

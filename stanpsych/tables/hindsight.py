@@ -118,15 +118,11 @@ class Answers:
             # Whether it is a switch, or a running total.
             if choices and is_function_of(values[later], now, given=[*known, *before]):
                 yield Hindsight(source="response")
-            for source, keys in (("response", now), ("outcome", [one[later] for one in outcomes])):
-                steps = np.diff(values.astype(float))[later - 1].round(9) if values.dtype.kind in "fi" else None
-                if (
-                    keys
-                    and steps is not None
-                    and name not in self._factors
-                    and is_function_of(steps, keys, given=known)
-                ):
-                    yield Hindsight(source=source)
+            if values.dtype.kind in "fi" and name not in self._factors:
+                steps = np.diff(values.astype(float))[later - 1].round(9)
+                for source, keys in (("response", now), ("outcome", [one[later] for one in outcomes])):
+                    if keys and is_function_of(steps, keys, given=known):
+                        yield Hindsight(source=source)
         if outcomes and is_function_of(values, outcomes, given=self._known):
             yield Hindsight(source="outcome")
         for outcome in outcomes:
